@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0
+# Distributions backport, so a version number says little. Each probes/name.c
+# compiles only against a kernel with one feature, and then defines HAVE_NAME.
+
+compat-dir := $(dir $(lastword $(MAKEFILE_LIST)))
+
+# Kbuild also reads this file to clean, with no compiler flags at hand.
+ifneq ($(c_flags),)
+compat-probes := $(basename $(notdir $(wildcard $(compat-dir)probes/*.c)))
+compat-cc := $(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) $(KBUILD_CPPFLAGS) \
+	$(KBUILD_CFLAGS) -DMODULE -DKBUILD_MODNAME='"probe"' -fsyntax-only
+compat-flags := $(shell for probe in $(compat-probes); do \
+	$(compat-cc) $(compat-dir)probes/$$probe.c 2>/dev/null && \
+	echo -DHAVE_$$(echo $$probe | tr a-z A-Z) & done | sort)
+ccflags-y += $(compat-flags)
+endif

@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Assertions. Each ends the test with a line that says what was found.
+
+fail() {
+	local frame=1
+
+	while [[ ${BASH_SOURCE[frame]} == */guest/* && ${BASH_SOURCE[frame + 1]-} ]]; do
+		frame=$((frame + 1))
+	done
+	echo "${BASH_SOURCE[frame]##*/}:${BASH_LINENO[frame - 1]}: $*" >&2
+	exit 1
+}
+
+# equal FOUND EXPECTED
+equal() { [[ $1 == "$2" ]] || fail "found '$1', expected '$2'"; }
+differs() { [[ $1 != "$2" ]] || fail "found '$1', expected something else"; }
+contains() { [[ $1 == *"$2"* ]] || fail "found '$1', expected it to contain '$2'"; }
+lacks() { [[ $1 != *"$2"* ]] || fail "found '$1', expected it to lack '$2'"; }
+
+# between FOUND LOW HIGH
+between() { (($1 >= $2 && $1 <= $3)) || fail "found $1, expected $2 to $3"; }
+
+# fails COMMAND...: "! COMMAND" would not end the test.
+fails() { ! "$@" || fail "succeeded: $*"; }
+
+# eventually SECONDS COMMAND...: retry until the command succeeds.
+eventually() {
+	local deadline=$((SECONDS + $1)) output
+
+	until output=$("${@:2}" 2>&1); do
+		((SECONDS <= deadline)) || fail "after $1 s: ${*:2}: $output"
+		sleep 0.2
+	done
+}

@@ -1,0 +1,162 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Building a fabric in the guest: HCAs, hosts and subnet managers.
+
+# shellcheck source=tests/guest/assert.sh
+. /tests/guest/assert.sh
+
+FABRIC=/sys/kernel/debug/ib_fabric
+
+ctl() { echo "$*" >$FABRIC/ctl; }
+
+load_modules() {
+	insmod /modules/ib_fabric.ko
+	[[ ! -e /modules/ib_at.ko ]] || insmod /modules/ib_at.ko
+}
+
+# on HOST COMMAND...
+on() { nsenter "--net=/run/netns/$1" "${@:2}"; }
+
+# sysctl_on HOST PATH VALUE, with PATH below /proc/sys/net
+sysctl_on() { on "$1" sh -c "echo $3 >/proc/sys/net/$2"; }
+
+namespace() {
+	ip netns add "$1"
+	on "$1" sh -c 'echo 0 >/proc/sys/net/ipv6/conf/default/accept_dad; ip link set lo up'
+}
+
+# interface_of HCA [PORT]: its IPoIB interface, while in the initial namespace.
+interface_of() {
+	local path
+
+	for path in "/sys/class/infiniband/$1/device/net/"*; do
+		if [[ $(<"$path/dev_port") == $((${2:-1} - 1)) ]]; then
+			echo "${path##*/}"
+			return
+		fi
+	done
+	return 1
+}
+
+# give HCA PORT HOST NAME: move a port's interface to a host.
+give() { ip link set "$(interface_of "$1" "$2")" netns "$3" name "$4"; }
+
+# host NAME [PORTS [GUID]]: an HCA and a namespace of that name, with ib0 (and ib1).
+host() {
+	local port
+
+	ctl add hca "$1" "${2:-1}" "${@:3}"
+	namespace "$1"
+	for ((port = 1; port <= ${2:-1}; port++)); do
+		give "$1" "$port" "$1" "ib$((port - 1))"
+	done
+}
+
+has_carrier() { [[ $(ip -n "$1" link show "$2") == *LOWER_UP* ]]; }
+
+# up HOST INTERFACE [ADDRESS/PREFIX...]: returns once IPoIB has joined its group.
+up() {
+	local address
+
+	ip -n "$1" link set "$2" up
+	eventually 30 has_carrier "$1" "$2"
+	for address in "${@:3}"; do
+		ip -n "$1" address add "$address" dev "$2"
+	done
+}
+
+# port_attr HCA PORT FILE
+port_attr() { echo "$(<"/sys/class/infiniband/$1/ports/$2/$3")"; }
+port_active() { [[ $(port_attr "$1" "${2:-1}" state) == *ACTIVE ]]; }
+lid_of() { echo $(($(port_attr "$1" "${2:-1}" lid))); }
+
+guid_of() {
+	local gid
+
+	gid=$(port_attr "$1" "${2:-1}" gids/0)
+	gid=${gid:20}
+	echo "0x${gid//:/}"
+}
+
+# sm_start [HCA [OPTION...]]: OpenSM on that HCA (sm), which is added if need be.
+# Its files are in /tmp/sm/HCA. It reads /tmp/sm/*.conf if they exist.
+sm_start() {
+	local hca=${1:-sm} dir
+
+	dir=/tmp/sm/$hca
+	[[ -e /sys/class/infiniband/$hca ]] || ctl add hca "$hca" 1
+	mkdir -p "$dir"
+	touch /tmp/sm/opensm.conf
+	OSM_TMP_DIR=$dir OSM_CACHE_DIR=$dir opensm -g "$(guid_of "$hca")" -f "$dir/log" \
+		-F /tmp/sm/opensm.conf -P /tmp/sm/partitions.conf -Y /tmp/sm/qos-policy.conf \
+		--prefix_routes_file /tmp/sm/prefix-routes.conf "${@:2}" >"$dir/output" 2>&1 &
+	echo $! >"$dir/pid"
+	disown
+	eventually 120 grep -qE 'Entering (MASTER|STANDBY)' "$dir/output"
+	eventually 120 port_active "$hca"
+}
+
+# sm_conf NAME: write /tmp/sm/NAME.conf from standard input.
+sm_conf() {
+	mkdir -p /tmp/sm
+	cat >"/tmp/sm/$1.conf"
+}
+
+# sm_signal SIGNAL [HCA]: HUP rereads the files and sweeps; STOP silences.
+sm_signal() { kill "-$1" "$(<"/tmp/sm/${2:-sm}/pid")"; }
+
+process_gone() { [[ ! -e /proc/$1/exe ]]; }
+
+# sm_stop [HCA]: as a crash would.
+sm_stop() {
+	local file=/tmp/sm/${1:-sm}/pid
+
+	sm_signal KILL "${1:-sm}"
+	eventually 30 process_gone "$(<"$file")"
+	rm "$file"
+}
+
+# sa_count HCA PORT ATTRIBUTE [METHOD [MASK_BITS]]: requests since sa_reset.
+sa_count() {
+	local hca port attribute method mask count sum=0
+
+	while read -r hca port attribute method mask count; do
+		[[ $hca == "$1" ]] || continue
+		if ((port == $2 && attribute == $3 && method == ${4:-method} &&
+			(mask & ${5:-0}) == ${5:-0})); then
+			sum=$((sum + count))
+		fi
+	done <$FABRIC/sa_counts
+	echo "$sum"
+}
+
+sa_reset() { echo >$FABRIC/sa_counts; }
+
+# unload MODULE...: those that are loaded.
+unload() {
+	local module
+
+	for module; do
+		[[ ! -e /sys/module/$module ]] || rmmod "$module"
+	done
+}
+
+# IPoIB leaves its groups slowly without an SM, so the SMs go last.
+teardown() {
+	local path
+
+	for path in /tmp/sm/*/pid; do
+		[[ ! -e $path ]] || kill -CONT "$(<"$path")"
+	done
+	unload ib_at_sample_sdp ib_at_sample_kdapl ib_at_sample_rdma_cm ib_at_ulp ib_at
+	for path in /sys/class/infiniband/*; do
+		[[ ! -e $path || -e /tmp/sm/${path##*/}/pid ]] || ctl del "${path##*/}"
+	done
+	ip -all netns delete
+	for path in /tmp/sm/*/pid; do
+		path=${path%/pid}
+		[[ ! -e $path ]] || sm_stop "${path##*/}"
+	done
+	unload ib_fabric
+	rm -rf /tmp/*
+}

@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Shared by the scripts that run on the developer's machine.
+
+set -euo pipefail
+
+TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+CACHE=${IB_AT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ib_at}
+export TOP CACHE
+mkdir -p "$CACHE"
+
+say() { echo "==> $*" >&2; }
+die() { echo "${0##*/}: $*" >&2; exit 1; }
+
+# need PACKAGE...: install the build tools that are missing, and say so first.
+need() {
+	local package missing=() sudo=()
+
+	for package; do
+		[[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+			missing+=("$package")
+	done
+	((${#missing[@]})) || return 0
+	((EUID == 0)) || sudo=(sudo)
+	say "Installing on this machine: ${missing[*]}"
+	"${sudo[@]}" apt-get -qq update >&2
+	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+		apt-get -qq install --no-install-recommends "${missing[@]}" >&2
+}
+
+# apt with its own lists and nothing installed: it can download any package
+# with all that it depends on, and cannot change the machine.
+private_apt() {
+	local tool=$1 state=$CACHE/apt
+
+	shift
+	mkdir -p "$state/lists/partial" "$state/archives/partial"
+	touch "$state/status"
+	flock "$state/use.lock" "$tool" -o "Dir::State=$state" \
+		-o "Dir::State::status=$state/status" \
+		-o "Dir::Cache=$state" -o Debug::NoLocking=1 \
+		-o "APT::Sandbox::User=$(id -un)" "$@"
+}
+
+# unpack DIR [--with-deps] PACKAGE...: extract packages without installing them.
+unpack() {
+	local dir=$1 debs deb
+
+	shift
+	debs=$(mktemp -d "$CACHE/debs.XXXXXX")
+	if [[ $1 == --with-deps ]]; then
+		shift
+		mkdir "$debs/partial"
+		private_apt apt-get -qq -o "Dir::Cache::archives=$debs" install \
+			--download-only --no-install-recommends "$@"
+	else
+		(cd "$debs" && private_apt apt-get -qq download "$@")
+	fi
+	mkdir -p "$dir"
+	for deb in "$debs"/*.deb; do
+		dpkg-deb -x "$deb" "$dir"
+	done
+	rm -r "$debs"
+}
+
+# cached NAME KEY FUNCTION [ARG...]: print the cache folder NAME, first filling
+# it by "FUNCTION DIR ARG..." unless that was last done with the same KEY.
+cached() {
+	local dir=$CACHE/$1 key fill=$3
+
+	key=$(sha256sum <<<"$2")
+	shift 3
+	(
+		flock 9
+		[[ $(cat "$dir/.key" 2>/dev/null) != "$key" ]] || exit 0
+		rm -rf "$dir"
+		mkdir "$dir"
+		"$fill" "$dir" "$@" >&2
+		echo "$key" >"$dir/.key"
+	) 9>"$dir.lock"
+	echo "$dir"
+}
+
+shopt -s inherit_errexit
