@@ -5,7 +5,7 @@
 compat-dir := $(dir $(lastword $(MAKEFILE_LIST)))
 
 # Kbuild also reads this file to clean, with no compiler flags at hand.
-ifneq ($(c_flags),)
+ifeq ($(filter %/Makefile.clean,$(MAKEFILE_LIST)),)
 compat-probes := $(basename $(notdir $(wildcard $(compat-dir)probes/*.c)))
 compat-cc := $(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) $(KBUILD_CPPFLAGS) \
 	$(KBUILD_CFLAGS) -DMODULE -DKBUILD_MODNAME='"probe"' -fsyntax-only

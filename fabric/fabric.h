@@ -1,0 +1,213 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The subnet: nodes, their ports, and the packets between them.
+ *
+ * Lock order: fab_topology_mutex, then any lock of ib_core or a ULP, then
+ * fab_lock.
+ *
+ * A packet crosses the whole subnet within one hold of fab_lock, so nothing is
+ * in flight when a node or a QP goes, except what faults.c holds back. ULPs
+ * post under their own spinlocks, so their handlers run later, on fab_wq.
+ */
+#ifndef FAB_FABRIC_H
+#define FAB_FABRIC_H
+
+#undef pr_fmt
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/mutex.h>
+#include <linux/spinlock.h>
+#include <linux/workqueue.h>
+#include <rdma/ib_mad.h>
+#include <rdma/ib_smi.h>
+#include <rdma/ib_verbs.h>
+
+#define FAB_NAME_SIZE		32
+#define FAB_VENDOR_ID		0x0002c9
+#define FAB_MAX_HCA_PORTS	2
+#define FAB_MAX_SWITCH_PORTS	128
+#define FAB_GUIDS		8	/* one GUIDInfo block */
+#define FAB_PKEYS		32	/* one P_KeyTable block */
+#define FAB_PKEY_FULL		0x8000
+#define FAB_MTU			IB_MTU_4096
+#define FAB_UNICAST_LIDS	0xc000
+#define FAB_MULTICAST_LIDS	4096
+#define FAB_PORTS_PER_MASK	16
+
+/* Serialises commands; guards the list of nodes and their existence. */
+extern struct mutex fab_topology_mutex;
+/* Guards every field that changes, in every structure of this module. */
+extern spinlock_t fab_lock;
+extern struct workqueue_struct *fab_wq;
+
+/* Log why a command is refused, and evaluate to @error. */
+#define fab_refuse(error, fmt, ...) ({ pr_info(fmt "\n", ##__VA_ARGS__); (error); })
+
+/**
+ * struct fab_port - one end of a link, or a switch's port 0
+ * @node: the node that has it
+ * @peer: the other end of the cable, if there is one
+ * @num: its number on @node
+ * @disabled: keeps the link down
+ * @state: the logical state
+ * @lid: the base LID
+ * @lmc: how many low LID bits select a path
+ * @info: PortInfo, apart from the states, LID and LMC
+ * @guids: GUIDInfo; the first is the port GUID
+ * @pkeys: P_KeyTable
+ * @sa_client: the SA counters of this port, once it has any
+ */
+struct fab_port {
+	struct fab_node *node;
+	struct fab_port *peer;
+	u8 num;
+	bool disabled;
+	enum ib_port_state state;
+	u16 lid;
+	u8 lmc;
+	struct ib_port_info info;
+	__be64 guids[FAB_GUIDS];
+	__be16 pkeys[FAB_PKEYS];
+	struct fab_sa_client *sa_client;
+};
+
+/**
+ * struct fab_switch - what only a switch has
+ * @node: the switch
+ * @port_state_change: a link changed since the SM last cleared this
+ * @trap_pending: the SM has not acknowledged that change
+ * @trap_work: sends trap 128 while @trap_pending
+ * @life_time: SwitchInfo's LifeTimeValue
+ * @linear_top: the highest LID that is forwarded
+ * @linear: the exit port for each unicast LID
+ * @multicast: the exit ports for each multicast LID, as masks of 16 ports
+ */
+struct fab_switch {
+	struct fab_node *node;
+	bool port_state_change;
+	bool trap_pending;
+	struct delayed_work trap_work;
+	u8 life_time;
+	u16 linear_top;
+	u8 linear[FAB_UNICAST_LIDS];
+	__be16 multicast[FAB_MAX_SWITCH_PORTS / FAB_PORTS_PER_MASK + 1][FAB_MULTICAST_LIDS];
+};
+
+/**
+ * struct fab_node - a switch, a router, an HCA or a management-only adapter
+ * @entry: in fab_nodes
+ * @name: also its node description
+ * @type: as in NodeInfo
+ * @guid: the node GUID
+ * @sw: set for a switch
+ * @hca: set for an adapter that has an ib_device
+ * @with_grh: packets with a GRH, SMPs aside, that reached a node without @hca
+ * @without_grh: the same, without a GRH
+ * @num_ports: the highest port number
+ * @ports: by number; only a switch uses port 0
+ */
+struct fab_node {
+	struct list_head entry;
+	char name[FAB_NAME_SIZE];
+	u8 type;
+	__be64 guid;
+	struct fab_switch *sw;
+	struct fab_hca *hca;
+	u64 with_grh;
+	u64 without_grh;
+	u8 num_ports;
+	struct fab_port ports[];
+};
+
+/**
+ * struct fab_packet - a datagram
+ * @entry: in the queue that holds it back, if any
+ * @due: when faults.c lets it go on
+ * @from: the port that sent it; not valid in a QP's backlog
+ * @slid: source LID
+ * @dlid: destination LID
+ * @pkey: partition key
+ * @sl: service level
+ * @has_grh: whether @grh counts
+ * @src_qpn: source QP
+ * @dest_qpn: destination QP; 0 marks an SMP
+ * @qkey: queue key
+ * @length: of @data
+ * @grh: global route header
+ * @data: payload
+ */
+struct fab_packet {
+	struct list_head entry;
+	ktime_t due;
+	struct fab_port *from;
+	u16 slid;
+	u16 dlid;
+	u16 pkey;
+	u8 sl;
+	bool has_grh;
+	u32 src_qpn;
+	u32 dest_qpn;
+	u32 qkey;
+	u32 length;
+	struct ib_grh grh;
+	u8 data[] __aligned(8);
+};
+
+/* The port that holds the LID and GUID that stand for @port. */
+static inline struct fab_port *fab_end_port(struct fab_port *port)
+{
+	return port->node->sw ? &port->node->ports[0] : port;
+}
+
+static inline bool fab_port_has_lid(const struct fab_port *port, u16 lid)
+{
+	return port->lid && lid >> port->lmc == port->lid >> port->lmc;
+}
+
+/* Two limited members of a partition cannot talk to each other. */
+static inline bool fab_pkeys_match(u16 a, u16 b)
+{
+	return (a | b) & FAB_PKEY_FULL && a & ~FAB_PKEY_FULL && !((a ^ b) & ~FAB_PKEY_FULL);
+}
+
+/* node.c */
+extern struct list_head fab_nodes;
+int fab_nodes_init(void);
+void fab_nodes_exit(void);
+struct fab_node *fab_node_find(const char *name);
+u64 fab_node_default_guid(const char *name);
+int fab_node_add_hca(const char *name, u8 num_ports, u64 guid);
+int fab_node_add_router(const char *name);
+int fab_node_add_management_ports(u32 count);
+void fab_node_remove(struct fab_node *node);
+int fab_port_change_guid(struct fab_port *port, u64 guid);
+
+/* link.c */
+void fab_link_connect(struct fab_port *a, struct fab_port *b);
+void fab_link_disconnect(struct fab_port *port);
+void fab_link_retrain(struct fab_port *port);
+void fab_link_enable(struct fab_port *port, bool enable);
+void fab_port_set_state(struct fab_port *port, enum ib_port_state state);
+enum ib_port_phys_state fab_port_phys_state(const struct fab_port *port);
+
+/* route.c */
+struct fab_packet *fab_packet_alloc(struct fab_port *from, u32 length);
+struct fab_packet *fab_packet_clone(const struct fab_packet *packet);
+void fab_packet_turn_round(struct fab_packet *packet);
+void fab_packet_send(struct fab_packet *packet);
+struct fab_port *fab_route_data(struct fab_port *from, u16 dlid, const struct ib_grh *grh);
+
+/* sma.c */
+void fab_sma_init_port(struct fab_port *port);
+int fab_sma_process(struct fab_port *port, struct ib_smp *smp);
+
+/* trap.c */
+void fab_trap_init(struct fab_switch *sw);
+void fab_trap_link_change(struct fab_port *port);
+void fab_trap_capability_change(struct fab_port *port);
+
+/* control.c */
+void fab_control_init(void);
+void fab_control_exit(void);
+
+#endif

@@ -1,0 +1,400 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What all queue pairs share: their life, their states and their receive queue. */
+
+#include "hca.h"
+
+#define GRH_VERSION		6
+#define GRH_NEXT_HEADER		0x1b
+
+void fab_av_init(struct fab_av *av, const struct rdma_ah_attr *attr)
+{
+	const struct ib_global_route *route = rdma_ah_read_grh(attr);
+
+	*av = (struct fab_av){
+		.attr = *attr,
+		.dlid = rdma_ah_get_dlid(attr),
+		.sl = rdma_ah_get_sl(attr),
+		.path_bits = rdma_ah_get_path_bits(attr),
+		.has_grh = rdma_ah_get_ah_flags(attr) & IB_AH_GRH,
+	};
+	/* That reference is the caller's. */
+	av->attr.grh.sgid_attr = NULL;
+	if (!av->has_grh)
+		return;
+	av->grh.version_tclass_flow = cpu_to_be32(GRH_VERSION << 28 | route->traffic_class << 20 |
+						  (route->flow_label & IB_GRH_FLOWLABEL_MASK));
+	av->grh.next_hdr = GRH_NEXT_HEADER;
+	av->grh.hop_limit = route->hop_limit;
+	av->grh.sgid = route->sgid_attr->gid;
+	av->grh.dgid = route->dgid;
+}
+
+/* The QP with that number, if it is ready to receive on an HCA's @port. */
+struct fab_qp *fab_qp_find(struct fab_port *port, u32 qpn)
+{
+	struct fab_hca *hca = port->node->hca;
+	struct fab_qp *qp;
+
+	lockdep_assert_held(&fab_lock);
+	if (qpn < FAB_SPECIAL_QPS)
+		qp = hca->special_qps[port->num - 1][qpn];
+	else
+		qp = idr_find(&hca->qps, qpn);
+	return qp && fab_qp_receives_on(qp, port) ? qp : NULL;
+}
+
+void fab_qp_complete_send(struct fab_qp *qp, struct ib_wc *wc, int send_flags)
+{
+	if (wc->status == IB_WC_SUCCESS && !qp->signal_all && !(send_flags & IB_SEND_SIGNALED))
+		return;
+	wc->qp = &qp->ibqp;
+	fab_cq_push(qp->ibqp.send_cq, wc);
+}
+
+/* Copy a message into the oldest receive, which must exist. */
+enum ib_wc_status fab_qp_fill_receive(struct fab_qp *qp, const struct fab_sgl *from)
+{
+	const struct fab_recv *recv = fab_ring_peek(&qp->receives);
+	const struct fab_sgl to = { qp->ibqp.pd, recv->sge, recv->num_sge };
+
+	if (!fab_sgl_allows(&to, IB_ACCESS_LOCAL_WRITE))
+		return IB_WC_LOC_PROT_ERR;
+	if (fab_sgl_length(from) > fab_sgl_length(&to))
+		return IB_WC_LOC_LEN_ERR;
+	fab_sgl_copy(&to, from);
+	return IB_WC_SUCCESS;
+}
+
+/* Complete the oldest receive, which must exist. */
+void fab_qp_complete_receive(struct fab_qp *qp, struct ib_wc *wc)
+{
+	const struct fab_recv *recv = fab_ring_pop(&qp->receives);
+
+	wc->wr_id = recv->wr_id;
+	wc->qp = &qp->ibqp;
+	wc->port_num = qp->attr.port_num;
+	fab_cq_push(qp->ibqp.recv_cq, wc);
+}
+
+/* Enter the error state, or stay in it, and flush all that is posted. */
+void fab_qp_fail(struct fab_qp *qp)
+{
+	struct ib_wc wc = { .status = IB_WC_WR_FLUSH_ERR, .opcode = IB_WC_RECV };
+
+	lockdep_assert_held(&fab_lock);
+	qp->attr.qp_state = IB_QPS_ERR;
+	fab_rc_flush(qp);
+	fab_ud_drop_backlog(qp);
+	while (qp->receives.used)
+		fab_qp_complete_receive(qp, &wc);
+}
+
+static void reset(struct fab_qp *qp)
+{
+	qp->attr.qp_state = IB_QPS_RESET;
+	qp->receives.used = 0;
+	qp->sends.used = 0;
+	qp->retries = 0;
+	qp->rnr_retries = 0;
+	qp->heard = false;
+	fab_ud_drop_backlog(qp);
+	fab_cq_purge(qp->ibqp.send_cq, &qp->ibqp);
+	fab_cq_purge(qp->ibqp.recv_cq, &qp->ibqp);
+}
+
+void fab_qp_event(struct fab_qp *qp, enum ib_event_type type)
+{
+	lockdep_assert_held(&fab_lock);
+	if (!qp->ibqp.event_handler)
+		return;
+	__set_bit(type, &qp->events);
+	queue_work(fab_wq, &qp->event_work);
+}
+
+static void report_events(struct work_struct *work)
+{
+	struct fab_qp *qp = container_of(work, struct fab_qp, event_work);
+	struct ib_event event = { .device = qp->ibqp.device, .element.qp = &qp->ibqp };
+	unsigned long events;
+	unsigned int type;
+
+	spin_lock_irq(&fab_lock);
+	events = qp->events;
+	qp->events = 0;
+	spin_unlock_irq(&fab_lock);
+
+	for_each_set_bit(type, &events, BITS_PER_LONG) {
+		event.event = type;
+		qp->ibqp.event_handler(&event, qp->ibqp.qp_context);
+	}
+}
+
+/* Where the HCA keeps this QP if it is QP0 or QP1, else NULL. */
+static struct fab_qp **special_slot(struct fab_qp *qp)
+{
+	struct fab_hca *hca = to_fab_hca(qp->ibqp.device);
+
+	if (qp->ibqp.qp_type != IB_QPT_SMI && qp->ibqp.qp_type != IB_QPT_GSI)
+		return NULL;
+	return &hca->special_qps[qp->attr.port_num - 1][qp->ibqp.qp_type == IB_QPT_GSI];
+}
+
+static int assign_number(struct fab_qp *qp)
+{
+	struct fab_qp **slot = special_slot(qp);
+	int qpn = -EBUSY;
+
+	if (!slot)
+		return fab_hca_assign_id(&to_fab_hca(qp->ibqp.device)->qps, qp, FAB_SPECIAL_QPS,
+					 FAB_MAX_QPS - 1);
+
+	spin_lock_irq(&fab_lock);
+	if (!*slot) {
+		*slot = qp;
+		qpn = qp->ibqp.qp_type == IB_QPT_GSI;
+	}
+	spin_unlock_irq(&fab_lock);
+	return qpn;
+}
+
+static int check_init_attr(struct ib_device *ibdev, const struct ib_qp_init_attr *init)
+{
+	const struct ib_qp_cap *cap = &init->cap;
+
+	if (init->create_flags || init->srq)
+		return -EOPNOTSUPP;
+	if (cap->max_send_wr > FAB_MAX_WR || cap->max_recv_wr > FAB_MAX_WR ||
+	    cap->max_send_sge > FAB_MAX_SGE || cap->max_recv_sge > FAB_MAX_SGE ||
+	    cap->max_inline_data)
+		return -EINVAL;
+
+	switch (init->qp_type) {
+	case IB_QPT_SMI:
+	case IB_QPT_GSI:
+		return rdma_is_port_valid(ibdev, init->port_num) ? 0 : -EINVAL;
+	case IB_QPT_UD:
+	case IB_QPT_RC:
+		return 0;
+	default:
+		return -EOPNOTSUPP;
+	}
+}
+
+static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib_udata *udata)
+{
+	struct fab_qp *qp = to_fab_qp(ibqp);
+	struct fab_recv *recv;
+	int ret;
+
+	ret = check_init_attr(ibqp->device, init);
+	if (ret)
+		return ret;
+
+	qp->attr.cap = init->cap;
+	qp->attr.port_num = init->port_num;
+	qp->signal_all = init->sq_sig_type == IB_SIGNAL_ALL_WR;
+	INIT_LIST_HEAD(&qp->backlog);
+	INIT_WORK(&qp->event_work, report_events);
+	ret = fab_ring_init(&qp->receives, init->cap.max_recv_wr,
+			    struct_size(recv, sge, init->cap.max_recv_sge));
+	if (!ret && init->qp_type == IB_QPT_RC)
+		ret = fab_rc_init(qp);
+	if (!ret)
+		ret = assign_number(qp);
+	if (ret < 0) {
+		fab_ring_free(&qp->sends);
+		fab_ring_free(&qp->receives);
+		return ret;
+	}
+	ibqp->qp_num = ret;
+	return 0;
+}
+
+static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
+{
+	struct fab_qp *qp = to_fab_qp(ibqp);
+	struct fab_qp **slot = special_slot(qp);
+
+	spin_lock_irq(&fab_lock);
+	reset(qp);
+	if (slot)
+		*slot = NULL;
+	else
+		idr_remove(&to_fab_hca(ibqp->device)->qps, ibqp->qp_num);
+	spin_unlock_irq(&fab_lock);
+
+	/* No peer can find the QP now, and its own work finds nothing to do. */
+	if (ibqp->qp_type == IB_QPT_RC)
+		cancel_delayed_work_sync(&qp->send_work);
+	cancel_work_sync(&qp->event_work);
+	fab_ring_free(&qp->sends);
+	fab_ring_free(&qp->receives);
+	return 0;
+}
+
+static bool may_modify(struct fab_qp *qp, const struct ib_qp_attr *new, int mask,
+		       enum ib_qp_state next)
+{
+	if (mask & ~IB_QP_ATTR_STANDARD_BITS || next == IB_QPS_SQD)
+		return false;
+	if (mask & IB_QP_PORT && !rdma_is_port_valid(qp->ibqp.device, new->port_num))
+		return false;
+	if (mask & IB_QP_PKEY_INDEX && new->pkey_index >= FAB_PKEYS)
+		return false;
+	/* Both are five-bit exponents. */
+	if ((mask & IB_QP_TIMEOUT && new->timeout > 31) ||
+	    (mask & IB_QP_MIN_RNR_TIMER && new->min_rnr_timer > 31))
+		return false;
+	return ib_modify_qp_is_ok(qp->attr.qp_state, next, qp->ibqp.qp_type, mask);
+}
+
+static void store_attributes(struct fab_qp *qp, const struct ib_qp_attr *new, int mask)
+{
+	struct ib_qp_attr *attr = &qp->attr;
+
+	if (mask & IB_QP_PORT)
+		attr->port_num = new->port_num;
+	if (mask & IB_QP_PKEY_INDEX)
+		attr->pkey_index = new->pkey_index;
+	if (mask & IB_QP_QKEY)
+		attr->qkey = new->qkey;
+	if (mask & IB_QP_ACCESS_FLAGS)
+		attr->qp_access_flags = new->qp_access_flags;
+	if (mask & IB_QP_PATH_MTU)
+		attr->path_mtu = new->path_mtu;
+	if (mask & IB_QP_DEST_QPN)
+		attr->dest_qp_num = new->dest_qp_num;
+	if (mask & IB_QP_TIMEOUT)
+		attr->timeout = new->timeout;
+	if (mask & IB_QP_RETRY_CNT)
+		attr->retry_cnt = new->retry_cnt;
+	if (mask & IB_QP_RNR_RETRY)
+		attr->rnr_retry = new->rnr_retry;
+	if (mask & IB_QP_MIN_RNR_TIMER)
+		attr->min_rnr_timer = new->min_rnr_timer;
+	if (mask & IB_QP_AV)
+		fab_av_init(&qp->av, &new->ah_attr);
+}
+
+static int modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *new, int mask, struct ib_udata *udata)
+{
+	struct fab_qp *qp = to_fab_qp(ibqp);
+	enum ib_qp_state next;
+	unsigned long flags;
+	bool allowed;
+
+	spin_lock_irqsave(&fab_lock, flags);
+	next = mask & IB_QP_STATE ? new->qp_state : qp->attr.qp_state;
+	allowed = may_modify(qp, new, mask, next);
+	if (allowed) {
+		store_attributes(qp, new, mask);
+		if (next == IB_QPS_ERR)
+			fab_qp_fail(qp);
+		else if (next == IB_QPS_RESET)
+			reset(qp);
+		else
+			qp->attr.qp_state = next;
+	}
+	spin_unlock_irqrestore(&fab_lock, flags);
+	return allowed ? 0 : -EINVAL;
+}
+
+static int query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
+		    struct ib_qp_init_attr *init)
+{
+	struct fab_qp *qp = to_fab_qp(ibqp);
+	unsigned long flags;
+
+	spin_lock_irqsave(&fab_lock, flags);
+	*attr = qp->attr;
+	attr->ah_attr = qp->av.attr;
+	spin_unlock_irqrestore(&fab_lock, flags);
+	attr->cur_qp_state = attr->qp_state;
+	*init = (struct ib_qp_init_attr){
+		.qp_type = ibqp->qp_type,
+		.send_cq = ibqp->send_cq,
+		.recv_cq = ibqp->recv_cq,
+		.cap = attr->cap,
+		.sq_sig_type = qp->signal_all ? IB_SIGNAL_ALL_WR : IB_SIGNAL_REQ_WR,
+	};
+	return 0;
+}
+
+static int post_one_send(struct fab_qp *qp, const struct ib_send_wr *wr)
+{
+	if (qp->attr.qp_state == IB_QPS_ERR) {
+		struct ib_wc wc = { .wr_id = wr->wr_id, .status = IB_WC_WR_FLUSH_ERR };
+
+		fab_qp_complete_send(qp, &wc, wr->send_flags);
+		return 0;
+	}
+	if (qp->attr.qp_state != IB_QPS_RTS || wr->send_flags & IB_SEND_INLINE)
+		return -EINVAL;
+	return qp->ibqp.qp_type == IB_QPT_RC ? fab_rc_post_send(qp, wr) : fab_ud_post_send(qp, wr);
+}
+
+static int post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
+		     const struct ib_send_wr **bad_wr)
+{
+	unsigned long flags;
+	int err = 0;
+
+	spin_lock_irqsave(&fab_lock, flags);
+	for (; wr; wr = wr->next) {
+		err = post_one_send(to_fab_qp(ibqp), wr);
+		if (err) {
+			*bad_wr = wr;
+			break;
+		}
+	}
+	spin_unlock_irqrestore(&fab_lock, flags);
+	return err;
+}
+
+static int post_one_recv(struct fab_qp *qp, const struct ib_recv_wr *wr)
+{
+	struct fab_recv *recv;
+
+	if (qp->attr.qp_state == IB_QPS_RESET || (u32)wr->num_sge > qp->attr.cap.max_recv_sge)
+		return -EINVAL;
+	recv = fab_ring_push(&qp->receives);
+	if (!recv)
+		return -ENOMEM;
+	recv->wr_id = wr->wr_id;
+	recv->num_sge = wr->num_sge;
+	memcpy(recv->sge, wr->sg_list, flex_array_size(recv, sge, wr->num_sge));
+
+	if (qp->attr.qp_state == IB_QPS_ERR)
+		fab_qp_fail(qp);
+	else
+		fab_ud_deliver_backlog(qp);
+	return 0;
+}
+
+static int post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
+		     const struct ib_recv_wr **bad_wr)
+{
+	unsigned long flags;
+	int err = 0;
+
+	spin_lock_irqsave(&fab_lock, flags);
+	for (; wr; wr = wr->next) {
+		err = post_one_recv(to_fab_qp(ibqp), wr);
+		if (err) {
+			*bad_wr = wr;
+			break;
+		}
+	}
+	spin_unlock_irqrestore(&fab_lock, flags);
+	return err;
+}
+
+const struct ib_device_ops fab_qp_ops = {
+	.create_qp = create_qp,
+	.destroy_qp = destroy_qp,
+	.modify_qp = modify_qp,
+	.query_qp = query_qp,
+	.post_send = post_send,
+	.post_recv = post_recv,
+	INIT_RDMA_OBJ_SIZE(ib_qp, fab_qp, ibqp),
+};
