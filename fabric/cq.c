@@ -76,7 +76,7 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 		return -EINVAL;
 	ibcq->cqe = attr->cqe;
 	INIT_WORK(&cq->notify_work, notify);
-	/* Hardware rounds the size up, and ULPs leave no room for a drain. */
+	/* Hardware rounds the size up, so ULPs that count too few get away with it. */
 	return fab_ring_init(&cq->completions, roundup_pow_of_two(attr->cqe + 1),
 			     sizeof(struct ib_wc));
 }

@@ -57,7 +57,7 @@ static int check_name(const char *name)
 	return 0;
 }
 
-/* @owner, if given, may take back the GUID that it or its node has. */
+/* @owner, if given, is the port that wants the GUID. A node's GUID is kept for port 1. */
 static int check_guid(u64 guid, const struct fab_port *owner)
 {
 	__be64 wanted = cpu_to_be64(guid);
@@ -67,7 +67,7 @@ static int check_guid(u64 guid, const struct fab_port *owner)
 	if (!guid)
 		return fab_refuse(-EINVAL, "a GUID cannot be zero");
 	list_for_each_entry(node, &fab_nodes, entry) {
-		bool taken = node->guid == wanted && (!owner || owner->node != node);
+		bool taken = node->guid == wanted && owner != &node->ports[1];
 
 		for (num = 1; !node->sw && num <= node->num_ports; num++)
 			taken |= node->ports[num].guids[0] == wanted && &node->ports[num] != owner;

@@ -103,6 +103,19 @@ static bool node_description(const struct request *req)
 	return !req->set;
 }
 
+/*
+ * OpenSM crashes if a node that it knows shows another port GUID, so a port
+ * whose GUID was changed poses as a node of its own.
+ */
+static __be64 apparent_node_guid(const struct fab_port *port)
+{
+	const struct fab_node *node = port->node;
+
+	if (node->sw || be64_to_cpu(port->guids[0]) == be64_to_cpu(node->guid) + port->num - 1)
+		return node->guid;
+	return port->guids[0];
+}
+
 static bool node_info(const struct request *req)
 {
 	struct fab_node *node = req->port->node;
@@ -113,7 +126,7 @@ static bool node_info(const struct request *req)
 		.node_type = node->type,
 		.num_ports = node->num_ports,
 		.sys_guid = node->guid,
-		.node_guid = node->guid,
+		.node_guid = apparent_node_guid(req->port),
 		.port_guid = fab_end_port(req->port)->guids[0],
 		.partition_cap = cpu_to_be16(FAB_PKEYS),
 		.local_port_num = req->port->num,
