@@ -33,6 +33,7 @@
 #define FAB_UNICAST_LIDS	0xc000
 #define FAB_MULTICAST_LIDS	4096
 #define FAB_PORTS_PER_MASK	16
+#define FAB_PORT_MASKS		(FAB_MAX_SWITCH_PORTS / FAB_PORTS_PER_MASK + 1)
 
 /* Serialises commands; guards the list of nodes and their existence. */
 extern struct mutex fab_topology_mutex;
@@ -90,7 +91,7 @@ struct fab_switch {
 	u8 life_time;
 	u16 linear_top;
 	u8 linear[FAB_UNICAST_LIDS];
-	__be16 multicast[FAB_MAX_SWITCH_PORTS / FAB_PORTS_PER_MASK + 1][FAB_MULTICAST_LIDS];
+	__be16 multicast[FAB_PORT_MASKS][FAB_MULTICAST_LIDS];
 };
 
 /**

@@ -106,7 +106,7 @@ static bool filter_matches(struct fab_packet *packet)
 		return false;
 	if (filter.method && method != filter.method && method != reply_method(filter.method))
 		return false;
-	if (filter.mask & ~be64_to_cpu(mad->sa_hdr.comp_mask))
+	if (filter.mask & ~fab_sa_mask(mad))
 		return false;
 	if (!filter.port_num)
 		return true;

@@ -58,6 +58,11 @@ struct fab_sa_filter {
 	u64 mask;
 };
 
+static inline u64 fab_sa_mask(const struct ib_sa_mad *mad)
+{
+	return be64_to_cpu((__force __be64)mad->sa_hdr.comp_mask);
+}
+
 /* faults.c */
 void fab_faults_init(void);
 void fab_faults_exit(void);

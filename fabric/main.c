@@ -6,6 +6,7 @@
 #include "fabric.h"
 #include "faults.h"
 
+/* fabric.h says what these locks guard, and their order. */
 DEFINE_MUTEX(fab_topology_mutex);
 DEFINE_SPINLOCK(fab_lock);
 struct workqueue_struct *fab_wq;

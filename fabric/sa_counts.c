@@ -5,7 +5,7 @@
 
 struct sa_count {
 	struct list_head entry;
-	__be64 mask;
+	u64 mask;
 	__be16 attribute;
 	u8 method;
 	u64 requests;
@@ -43,7 +43,7 @@ bool fab_sa_count(struct fab_port *port, const struct ib_sa_mad *mad)
 		return false;
 
 	list_for_each_entry(count, &port->sa_client->counts, entry) {
-		if (count->mask == mad->sa_hdr.comp_mask &&
+		if (count->mask == fab_sa_mask(mad) &&
 		    count->attribute == mad->mad_hdr.attr_id &&
 		    count->method == mad->mad_hdr.method) {
 			count->requests++;
@@ -54,7 +54,7 @@ bool fab_sa_count(struct fab_port *port, const struct ib_sa_mad *mad)
 	count = kmalloc(sizeof(*count), GFP_ATOMIC);
 	if (!count)
 		return false;
-	count->mask = mad->sa_hdr.comp_mask;
+	count->mask = fab_sa_mask(mad);
 	count->attribute = mad->mad_hdr.attr_id;
 	count->method = mad->mad_hdr.method;
 	count->requests = 1;
@@ -72,7 +72,7 @@ int fab_sa_counts_show(struct seq_file *file, void *unused)
 		list_for_each_entry(count, &client->counts, entry)
 			seq_printf(file, "%s %u 0x%02x 0x%02x 0x%llx %llu\n", client->name,
 				   client->port_num, be16_to_cpu(count->attribute), count->method,
-				   be64_to_cpu(count->mask), count->requests);
+				   count->mask, count->requests);
 	spin_unlock_irq(&fab_lock);
 	return 0;
 }

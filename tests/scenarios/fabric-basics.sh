@@ -257,8 +257,9 @@ test_sa_replies_are_forged() {
 	contains "$(received ask)" 'slid 0x0000bfff'
 }
 
+joined() { (($(sa_count a 1 0x38 0x02))); }
+
 test_an_event_makes_ipoib_join_again() {
-	joined() { (($(sa_count a 1 0x38 0x02))); }
 	sa_reset
 	ctl event a 1 reregister
 	eventually 5 joined
@@ -288,8 +289,9 @@ test_sm_notices_a_new_guid() {
 	eventually 15 saquery -C b -P 2 -c
 }
 
+has_path() { [[ $(saquery -C a --sgid-to-dgid "fe80::2:c903:0:a00-$1") == *dlid* ]]; }
+
 test_management_ports_appear() {
-	has_path() { [[ $(saquery -C a --sgid-to-dgid "fe80::2:c903:0:a00-$1") == *dlid* ]]; }
 	ctl add ports 200
 	eventually 20 has_path fe80::2:c904:0:c8
 	contains "$(saquery -C a NR)" switch2

@@ -35,9 +35,10 @@ test_large_packets_cross() {
 	connected
 }
 
+senders() { rdma resource show qp link a/1 | grep -c 'type RC'; }
+fewer_than() { (($(senders) < $1)); }
+
 test_a_dead_peer_exhausts_the_retries() {
-	senders() { rdma resource show qp link a/1 | grep -c 'type RC'; }
-	fewer_than() { (($(senders) < $1)); }
 	local before
 
 	before=$(senders)

@@ -35,8 +35,9 @@ test_nvme_survives_a_dead_link() {
 	nvme_round_trip
 }
 
+no_connection() { [[ $(rdma resource show qp) != *'type RC'* ]]; }
+
 test_nvme_disconnects() {
-	no_connection() { [[ $(rdma resource show qp) != *'type RC'* ]]; }
 	nvme_disconnect
 	eventually 10 no_connection
 	nvme_target_down
