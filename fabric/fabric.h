@@ -76,8 +76,8 @@ struct fab_port {
  * struct fab_switch - what only a switch has
  * @node: the switch
  * @port_state_change: a link changed since the SM last cleared this
- * @trap_pending: the SM has not acknowledged that change
- * @trap_work: sends trap 128 while @trap_pending
+ * @unread: the ports whose PortInfo nobody has read since their link changed
+ * @trap_work: repeats trap 128 while there are any
  * @life_time: SwitchInfo's LifeTimeValue
  * @linear_top: the highest LID that is forwarded
  * @linear: the exit port for each unicast LID
@@ -86,7 +86,7 @@ struct fab_port {
 struct fab_switch {
 	struct fab_node *node;
 	bool port_state_change;
-	bool trap_pending;
+	DECLARE_BITMAP(unread, FAB_MAX_SWITCH_PORTS + 1);
 	struct delayed_work trap_work;
 	u8 life_time;
 	u16 linear_top;

@@ -214,6 +214,8 @@ static bool port_info(const struct request *req)
 		port->info.pkey_violations = info->pkey_violations;
 		port->info.qkey_violations = info->qkey_violations;
 		valid = !port->num || set_states(port, info);
+	} else if (node->sw) {
+		__clear_bit(num, node->sw->unread);
 	}
 
 	*info = port->info;
@@ -260,10 +262,8 @@ static bool switch_info(const struct request *req)
 			return false;
 		sw->linear_top = be16_to_cpu(info->linear_top);
 		sw->life_time = info->life_time_state & SWITCH_LIFE_TIME;
-		if (info->life_time_state & SWITCH_STATE_CHANGE) {
+		if (info->life_time_state & SWITCH_STATE_CHANGE)
 			sw->port_state_change = false;
-			sw->trap_pending = false;
-		}
 	}
 
 	memset(req->data, 0, IB_SMP_DATA_SIZE);
@@ -352,11 +352,8 @@ int fab_sma_process(struct fab_port *port, struct ib_smp *smp)
 {
 	lockdep_assert_held(&fab_lock);
 
-	if (smp->method == IB_MGMT_METHOD_TRAP_REPRESS) {
-		if (port->node->sw)
-			port->node->sw->trap_pending = false;
+	if (smp->method == IB_MGMT_METHOD_TRAP_REPRESS)
 		return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_CONSUMED;
-	}
 	if ((smp->method != IB_MGMT_METHOD_GET && smp->method != IB_MGMT_METHOD_SET) ||
 	    smp->attr_id == IB_SMP_ATTR_SM_INFO)
 		return IB_MAD_RESULT_SUCCESS;

@@ -59,6 +59,12 @@ static void send_trap(struct fab_port *port, struct notice *notice)
 	fab_packet_send(packet);
 }
 
+static bool has_unread_change(const struct fab_switch *sw)
+{
+	return !bitmap_empty(sw->unread, FAB_MAX_SWITCH_PORTS + 1);
+}
+
+/* An SM can miss a change made during a sweep, so insist until it reads the port. */
 static void repeat_link_trap(struct work_struct *work)
 {
 	struct fab_switch *sw = container_of(work, struct fab_switch, trap_work.work);
@@ -66,7 +72,8 @@ static void repeat_link_trap(struct work_struct *work)
 	struct fab_port *port = &sw->node->ports[0];
 
 	spin_lock_irq(&fab_lock);
-	if (sw->trap_pending) {
+	if (has_unread_change(sw)) {
+		sw->port_state_change = true;
 		notice.link.lid = cpu_to_be16(port->lid);
 		send_trap(port, &notice);
 		queue_delayed_work(fab_wq, &sw->trap_work, TRAP_REPEAT);
@@ -86,11 +93,10 @@ void fab_trap_link_change(struct fab_port *port)
 
 	lockdep_assert_held(&fab_lock);
 	/* One trap covers all changes until the sweep: OpenSM mutes a noisy switch. */
-	if (sw->port_state_change)
-		return;
+	if (!has_unread_change(sw))
+		mod_delayed_work(fab_wq, &sw->trap_work, 0);
+	__set_bit(port->num, sw->unread);
 	sw->port_state_change = true;
-	sw->trap_pending = true;
-	mod_delayed_work(fab_wq, &sw->trap_work, 0);
 }
 
 /* This is how a master SM learns that another SM has started. */

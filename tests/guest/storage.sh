@@ -121,7 +121,9 @@ nfs_server_down() {
 	exportfs -f
 	kill "$(</tmp/mountd.pid)"
 	eventually 10 process_gone "$(</tmp/mountd.pid)"
-	umount /proc/fs/nfsd /tmp/export
+	umount /proc/fs/nfsd
+	# The server lets go of its cached files only later.
+	umount -l /tmp/export
 }
 
 nfs_mount() { mount.nfs $SERVER_IP:/ /mnt -n -o vers=4.2,proto=rdma,port=20049; }
