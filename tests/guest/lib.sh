@@ -4,6 +4,8 @@
 
 # shellcheck source=tests/guest/assert.sh
 . /tests/guest/assert.sh
+# shellcheck source=tests/guest/ibat.sh
+. /tests/guest/ibat.sh
 
 FABRIC=/sys/kernel/debug/ib_fabric
 
@@ -11,7 +13,7 @@ ctl() { echo "$*" >$FABRIC/ctl; }
 
 load_modules() {
 	insmod /modules/ib_fabric.ko
-	[[ ! -e /modules/ib_at.ko ]] || insmod /modules/ib_at.ko
+	insmod /modules/ib_at.ko
 }
 
 # on HOST COMMAND...
@@ -146,7 +148,7 @@ teardown() {
 	local path
 
 	for path in /tmp/sm/*/pid; do
-		[[ ! -e $path ]] || kill -CONT "$(<"$path")"
+		[[ ! -e $path ]] || kill -CONT "$(<"$path")" || rm "$path"
 	done
 	unload ib_at_sample_sdp ib_at_sample_kdapl ib_at_sample_rdma_cm ib_at_ulp ib_at
 	for path in /sys/class/infiniband/*; do

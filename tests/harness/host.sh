@@ -6,6 +6,8 @@ set -euo pipefail
 
 TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 CACHE=${IB_AT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ib_at}
+APT_STATE=$CACHE/apt
+APT_OPTIONS=()
 export TOP CACHE
 mkdir -p "$CACHE"
 
@@ -31,7 +33,7 @@ need() {
 # apt with its own lists and nothing installed: it can download any package
 # with all that it depends on, and cannot change the machine.
 private_apt() {
-	local tool=$1 state=$CACHE/apt
+	local tool=$1 state=$APT_STATE
 
 	shift
 	mkdir -p "$state/lists/partial" "$state/archives/partial"
@@ -39,7 +41,7 @@ private_apt() {
 	flock "$state/use.lock" "$tool" -o "Dir::State=$state" \
 		-o "Dir::State::status=$state/status" \
 		-o "Dir::Cache=$state" -o Debug::NoLocking=1 \
-		-o "APT::Sandbox::User=$(id -un)" "$@"
+		-o "APT::Sandbox::User=$(id -un)" "${APT_OPTIONS[@]}" "$@"
 }
 
 # unpack DIR [--with-deps] PACKAGE...: extract packages without installing them.

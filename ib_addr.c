@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The calls that take a request. Each is one step function that chains the stages. */
+
+#include "ib_ats.h"
+#include "ib_forward.h"
+#include "ib_ip.h"
+#include "ib_peer.h"
+#include "ib_sa_path.h"
+
+/* @common is the part of @_args that has the namespace and the deadline. */
+#define submit(req, _step, _args, common, _opts, _result)	\
+	ib_at_submit(req, &(const struct ib_at_call){		\
+		.step = _step,					\
+		.net = (common)->net,				\
+		.timeout_ms = (common)->timeout_ms,		\
+		.args = _args,					\
+		.args_size = sizeof(*(_args)),			\
+		.opts = _opts,					\
+		.result = _result,				\
+	})
+
+static int addr_step(struct ib_at_step *step)
+{
+	const struct ib_at_addr_args *args = step->call->args;
+	struct ib_at_addr *result = step->call->result;
+	struct ib_at_hop hop;
+
+	return ib_at_route(step, args, &hop, result) ?:
+	       ib_at_forward(step, &hop, args->method, result);
+}
+
+int ib_at_resolve_addr(struct ib_at_req *req, const struct ib_at_addr_args *args,
+		       struct ib_at_addr *result)
+{
+	return submit(req, addr_step, args, args, NULL, result);
+}
+EXPORT_SYMBOL_GPL(ib_at_resolve_addr);
+
+static int check_opts(struct ib_at_step *step)
+{
+	const struct ib_at_path_opts *opts = step->call->opts;
+
+	return opts && !ib_at_path_opts_valid(opts) ? ib_at_fail(step, IB_AT_BAD_ARGUMENT) : 0;
+}
+
+/* Fail the step unless the SA gave something. */
+static int check_answer(struct ib_at_step *step, const struct ib_at_answer *answer,
+			enum ib_at_reason if_empty)
+{
+	if (IS_ERR(answer))
+		return PTR_ERR(answer);
+	return answer->count ? 0 : ib_at_fail(step, if_empty);
+}
+
+static __always_inline int find_route(struct ib_at_step *step, const struct ib_at_addr_args *args,
+				      const struct ib_at_path_opts *opts, struct ib_at_route *route,
+				      const struct ib_at_answer **paths)
+{
+	struct ib_at_addr *addr = &route->addr;
+	struct ib_at_hop hop;
+	int ret;
+
+	ret = check_opts(step) ?: ib_at_route(step, args, &hop, addr) ?:
+	      ib_at_forward(step, &hop, args->method, addr);
+	if (ret)
+		return ret;
+	*paths = ib_at_path_ask(step, hop.state, &addr->local, addr->local.pkey, &addr->dgid, opts,
+				&route->origin);
+	return check_answer(step, *paths, IB_AT_NO_PATH);
+}
+
+static int route_step(struct ib_at_step *step)
+{
+	struct ib_at_route *route = step->call->result;
+	const struct ib_at_answer *paths;
+	int ret;
+
+	ret = find_route(step, step->call->args, step->call->opts, route, &paths);
+	if (!ret)
+		route->path = *ib_at_answer_paths(paths);
+	return ret;
+}
+
+int ib_at_resolve_path(struct ib_at_req *req, const struct ib_at_addr_args *args,
+		       const struct ib_at_path_opts *opts, struct ib_at_route *result)
+{
+	return submit(req, route_step, args, args, opts, result);
+}
+EXPORT_SYMBOL_GPL(ib_at_resolve_path);
+
+static unsigned int weight(ib_sa_comp_mask mask)
+{
+	return hweight64(be64_to_cpu(mask));
+}
+
+static int validate_step(struct ib_at_step *step)
+{
+	const struct ib_at_validate_args *args = step->call->args;
+	struct ib_at_validation *result = step->call->result;
+	struct ib_at_path_opts opts = {};
+	const struct ib_at_answer *paths;
+	unsigned int i;
+	int ret;
+
+	if (step->call->opts)
+		opts = *step->call->opts;
+	opts.flags |= IB_AT_FRESH;
+	/* Under LMC, any of the SA's paths is a valid one. */
+	opts.num_paths = IB_AT_MAX_PATHS;
+	ret = find_route(step, &args->addr, &opts, &result->route, &paths);
+	if (ret)
+		return ret;
+
+	for (i = 0; i < paths->count; i++) {
+		const struct sa_path_rec *path = &ib_at_answer_paths(paths)[i];
+		ib_sa_comp_mask differs = ib_at_path_compare(path, &args->path);
+
+		if (!i || weight(differs) < weight(result->differs)) {
+			result->differs = differs;
+			result->route.path = *path;
+		}
+	}
+	return result->differs ? ib_at_fail(step, IB_AT_PATH_DIFFERS) : 0;
+}
+
+int ib_at_validate_path(struct ib_at_req *req, const struct ib_at_validate_args *args,
+			const struct ib_at_path_opts *opts, struct ib_at_validation *result)
+{
+	return submit(req, validate_step, args, &args->addr, opts, result);
+}
+EXPORT_SYMBOL_GPL(ib_at_validate_path);
+
+static int paths_step(struct ib_at_step *step)
+{
+	const struct ib_at_gid_args *args = step->call->args;
+	struct ib_at_paths *result = step->call->result;
+	const struct ib_at_port_state *state;
+	const struct ib_at_answer *paths;
+	unsigned int i;
+	int ret;
+
+	ret = check_opts(step) ?: ib_at_route_gid(step, args, &result->local, &state);
+	if (ret)
+		return ret;
+	/* A P_Key goes to the SA as it was given, since the reply repeats it. */
+	paths = ib_at_path_ask(step, state, &result->local, args->pkey ?: result->local.pkey,
+			       &args->dgid, step->call->opts, &result->origin);
+	ret = check_answer(step, paths, IB_AT_NO_PATH);
+	if (ret)
+		return ret;
+
+	result->ifindex = step->dev ? step->dev->ifindex : 0;
+	result->total = paths->count;
+	result->count = min(result->total, result->max);
+	for (i = 0; i < result->count; i++)
+		result->paths[i] = ib_at_answer_paths(paths)[i];
+	return 0;
+}
+
+int ib_at_query_path(struct ib_at_req *req, const struct ib_at_gid_args *args,
+		     const struct ib_at_path_opts *opts, struct ib_at_paths *result)
+{
+	return submit(req, paths_step, args, args, opts, result);
+}
+EXPORT_SYMBOL_GPL(ib_at_query_path);
+
+static int reverse_step(struct ib_at_step *step)
+{
+	const struct ib_at_gid_args *args = step->call->args;
+	struct ib_at_addrs *result = step->call->result;
+	const struct ib_at_port_state *state;
+	const struct ib_at_answer *addrs;
+	struct ib_at_endpoint local;
+	unsigned int i;
+	int ret;
+
+	ret = ib_at_route_gid(step, args, &local, &state);
+	if (ret)
+		return ret;
+	addrs = ib_at_ats_ask_gid(step, state, &local, &args->dgid, &result->origin);
+	ret = check_answer(step, addrs, IB_AT_NO_RECORD);
+	if (ret)
+		return ret;
+
+	result->total = addrs->count;
+	result->count = min(result->total, result->max);
+	for (i = 0; i < result->count; i++)
+		ib_at_ip_to_sockaddr(&result->addrs[i], &ib_at_answer_entries(addrs)[i].ip,
+				     step->dev ? step->dev->ifindex : 0);
+	return 0;
+}
+
+int ib_at_reverse(struct ib_at_req *req, const struct ib_at_gid_args *args,
+		  struct ib_at_addrs *result)
+{
+	return submit(req, reverse_step, args, args, NULL, result);
+}
+EXPORT_SYMBOL_GPL(ib_at_reverse);
+
+int ib_at_verify_peer(struct ib_at_req *req, const struct ib_at_peer_args *args,
+		      struct ib_at_addr *result)
+{
+	return submit(req, ib_at_verify_step, args, &args->conn, NULL, result);
+}
+EXPORT_SYMBOL_GPL(ib_at_verify_peer);
+
+struct ib_device *ib_at_get_device(const struct net *net, u32 ibdev_index)
+{
+	struct ib_device *device = NULL;
+	struct ib_at_port *port;
+
+	rcu_read_lock();
+	port = ib_at_port_by_number(ibdev_index, 0);
+	if (port && rdma_dev_access_netns(port->device, net) && ib_device_try_get(port->device))
+		device = port->device;
+	rcu_read_unlock();
+	return device;
+}
+EXPORT_SYMBOL_GPL(ib_at_get_device);

@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * IP address to GID and QPN, through IPoIB's neighbour table. That table is the
+ * only store, so there is no second one to go stale. A waiting request holds no
+ * entry; it is woken by that neighbour's events alone.
+ */
+
+#include <linux/hashtable.h>
+#include <linux/if_arp.h>
+#include <net/arp.h>
+#include <net/ndisc.h>
+#include <net/netevent.h>
+
+#include "ib_arp.h"
+#include "ib_ip.h"
+#include "ib_trace.h"
+
+#define HWADDR_CONNECTED_MODE 0x80
+
+/* @dev is only compared. If it is stale, the cost is one needless step. */
+struct watch {
+	struct ib_at_hold hold;
+	struct hlist_node node;
+	const struct net_device *dev;
+	struct in6_addr ip;
+};
+
+/* Guards watches. Events fire inside our own neighbour calls, so it is never held there. */
+static DEFINE_SPINLOCK(watch_lock);
+static DEFINE_HASHTABLE(watches, 12);
+
+static u32 watch_hash(const struct net_device *dev, const struct in6_addr *ip)
+{
+	return ipv6_addr_hash(ip) ^ hash32_ptr(dev);
+}
+
+static bool watch_matches(const struct watch *watch, const struct net_device *dev,
+			  const struct in6_addr *ip)
+{
+	return watch->dev == dev && ipv6_addr_equal(&watch->ip, ip);
+}
+
+static void watch_release(struct ib_at_hold *hold)
+{
+	struct watch *watch = container_of(hold, struct watch, hold);
+
+	spin_lock_bh(&watch_lock);
+	hash_del(&watch->node);
+	spin_unlock_bh(&watch_lock);
+	kfree(watch);
+}
+
+static bool watch_neighbour(struct ib_at_step *step, const struct ib_at_hop *hop)
+{
+	struct ib_at_hold *hold = ib_at_hold_next(step, NULL, watch_release);
+	struct watch *watch;
+
+	if (hold && watch_matches(container_of(hold, struct watch, hold), hop->dev, &hop->dst)) {
+		hold->wanted = true;
+		return true;
+	}
+
+	watch = kmalloc(sizeof(*watch), GFP_ATOMIC | __GFP_NOWARN);
+	if (!watch)
+		return false;
+	watch->dev = hop->dev;
+	watch->ip = hop->dst;
+	ib_at_hold_add(step, &watch->hold, watch_release);
+	spin_lock_bh(&watch_lock);
+	hash_add(watches, &watch->node, watch_hash(hop->dev, &hop->dst));
+	spin_unlock_bh(&watch_lock);
+	return true;
+}
+
+static int neighbour_event(struct notifier_block *block, unsigned long event, void *data)
+{
+	const struct neighbour *neigh = data;
+	struct watch *watch;
+	struct in6_addr ip;
+
+	if (event != NETEVENT_NEIGH_UPDATE || neigh->dev->type != ARPHRD_INFINIBAND)
+		return NOTIFY_DONE;
+	if (neigh->tbl->family == AF_INET)
+		ipv6_addr_set_v4mapped(*(const __be32 *)neigh->primary_key, &ip);
+	else
+		ip = *(const struct in6_addr *)neigh->primary_key;
+
+	spin_lock_bh(&watch_lock);
+	hash_for_each_possible(watches, watch, node, watch_hash(neigh->dev, &ip))
+		if (watch_matches(watch, neigh->dev, &ip))
+			ib_at_hold_wake(&watch->hold);
+	spin_unlock_bh(&watch_lock);
+	return NOTIFY_OK;
+}
+
+/* Under RCU, with no reference. */
+static __always_inline struct neighbour *neighbour_find(struct net_device *dev,
+							const struct in6_addr *ip)
+{
+	if (ib_at_ip_is_v4(ip))
+		return __ipv4_neigh_lookup_noref(dev, (__force u32)ib_at_ip_v4(ip));
+	return IS_ENABLED(CONFIG_IPV6) ? __ipv6_neigh_lookup_noref(dev, ip) : NULL;
+}
+
+/* With a reference. */
+static struct neighbour *neighbour_get(struct net_device *dev, const struct in6_addr *ip)
+{
+	if (IS_ENABLED(CONFIG_IPV6) && !ib_at_ip_is_v4(ip))
+		return __neigh_lookup_errno(&nd_tbl, ip, dev);
+	return __neigh_lookup_errno(&arp_tbl, &ip->s6_addr32[3], dev);
+}
+
+static __always_inline void take_hwaddr(struct ib_at_addr *result, const void *bytes)
+{
+	const struct ib_at_hwaddr *hwaddr = bytes;
+
+	result->connected_mode = hwaddr->flags & HWADDR_CONNECTED_MODE;
+	result->qpn = hwaddr->qpn[0] << 16 | hwaddr->qpn[1] << 8 | hwaddr->qpn[2];
+	memcpy(&result->dgid, hwaddr->gid, sizeof(result->dgid));
+}
+
+static __always_inline void read_neighbour(const struct neighbour *neigh, struct ib_at_addr *result)
+{
+	unsigned int seq;
+
+	do {
+		seq = read_seqbegin(&neigh->ha_lock);
+		take_hwaddr(result, neigh->ha);
+	} while (read_seqretry(&neigh->ha_lock, seq));
+}
+
+/* An entry turns valid before it has its address, all under its lock. */
+static bool read_valid_neighbour(struct neighbour *neigh, struct ib_at_addr *result)
+{
+	bool valid;
+
+	read_lock_bh(&neigh->lock);
+	valid = neigh->nud_state & NUD_VALID;
+	if (valid)
+		take_hwaddr(result, neigh->ha);
+	read_unlock_bh(&neigh->lock);
+	return valid;
+}
+
+/* Each failure of the entry wakes us to solicit again, until the deadline. */
+static noinline int solicit(struct ib_at_step *step, const struct ib_at_hop *hop,
+			    struct ib_at_addr *result)
+{
+	struct neighbour *neigh;
+	bool valid;
+
+	if (!step->op)
+		return -EINPROGRESS;
+	if (!watch_neighbour(step, hop))
+		return ib_at_fail(step, IB_AT_NO_MEMORY);
+
+	neigh = neighbour_get(hop->dev, &hop->dst);
+	if (IS_ERR(neigh))
+		return ib_at_fail(step, PTR_ERR(neigh) == -ENOBUFS ? IB_AT_NEIGHBOURS_FULL :
+								     IB_AT_INTERFACE_DOWN);
+	if (!step->expired)
+		neigh_event_send(neigh, NULL);
+	valid = read_valid_neighbour(neigh, result);
+	neigh_release(neigh);
+
+	trace_ib_at_solicit(&hop->dst, hop->dev, valid);
+	if (valid)
+		return ib_at_gid_is_unicast(&result->dgid) ? 0 : ib_at_fail(step, IB_AT_BAD_NEIGHBOUR);
+	return ib_at_block(step, netif_carrier_ok(hop->dev) ? IB_AT_NO_ARP_REPLY : IB_AT_NO_CARRIER);
+}
+
+int ib_at_arp_resolve(struct ib_at_step *step, const struct ib_at_hop *hop,
+		      struct ib_at_addr *result)
+{
+	struct neighbour *neigh = neighbour_find(hop->dev, &hop->dst);
+
+	step->stage = IB_AT_STAGE_NEIGHBOUR;
+	result->method = IB_AT_METHOD_ARP;
+	if (unlikely(!neigh || !(READ_ONCE(neigh->nud_state) & NUD_VALID)))
+		return solicit(step, hop, result);
+
+	read_neighbour(neigh, result);
+	if (unlikely(!ib_at_gid_is_unicast(&result->dgid)))
+		return solicit(step, hop, result);
+	/* RDMA traffic never passes the entry, so this is what has a STALE one probed. */
+	neigh_event_send(neigh, NULL);
+	trace_ib_at_neighbour(&hop->dst, &result->dgid);
+	return 0;
+}
+
+/* The destination is on hop->owner, one of this host's interfaces. */
+int ib_at_arp_self(struct ib_at_step *step, const struct ib_at_hop *hop, struct ib_at_addr *result)
+{
+	const struct ib_at_port_state *state;
+	struct ib_at_endpoint far;
+	enum ib_at_reason reason;
+
+	reason = ib_at_port_by_netdev(hop->owner, 0, &far, &state);
+	if (reason) {
+		step->dev = hop->owner;
+		return ib_at_fail(step, reason);
+	}
+	take_hwaddr(result, hop->owner->dev_addr);
+	result->dgid = far.gid;
+	result->method = IB_AT_METHOD_LOCAL;
+	return 0;
+}
+
+/*
+ * Have @ip resolved again, if its entry still holds @gid, is not static, and
+ * was last confirmed no later than @confirmed_after. A REACHABLE entry ignores
+ * neigh_event_send(), so it has to fail first.
+ */
+bool ib_at_arp_doubt(struct net_device *dev, const struct in6_addr *ip, const union ib_gid *gid,
+		     unsigned long confirmed_after)
+{
+	struct neighbour *neigh = neighbour_find(dev, ip);
+	struct ib_at_addr held;
+	bool doubted;
+
+	if (!neigh || !refcount_inc_not_zero(&neigh->refcnt))
+		return false;
+	/* Without the ADMIN flag, neigh_update() leaves a static entry alone. */
+	doubted = read_valid_neighbour(neigh, &held) && ib_at_gid_equal(&held.dgid, gid) &&
+		  !time_after(READ_ONCE(neigh->confirmed), confirmed_after) &&
+		  !neigh_update(neigh, NULL, NUD_FAILED, NEIGH_UPDATE_F_OVERRIDE, 0);
+	if (doubted)
+		neigh_event_send(neigh, NULL);
+	neigh_release(neigh);
+	return doubted;
+}
+
+struct walk {
+	const struct net *net;
+	void (*visit)(const struct net_device *dev, const union ib_gid *gid, void *context);
+	void *context;
+};
+
+static void walk_neighbour(struct neighbour *neigh, void *data)
+{
+	const struct walk *walk = data;
+	struct ib_at_addr peer;
+
+	if (neigh->dev->type != ARPHRD_INFINIBAND || !net_eq(dev_net(neigh->dev), walk->net) ||
+	    !(READ_ONCE(neigh->nud_state) & NUD_VALID))
+		return;
+	read_neighbour(neigh, &peer);
+	if (ib_at_gid_is_unicast(&peer.dgid))
+		walk->visit(neigh->dev, &peer.dgid, walk->context);
+}
+
+/* Visit every known neighbour on InfiniBand, in atomic context. */
+void ib_at_arp_for_each(const struct net *net,
+			void (*visit)(const struct net_device *dev, const union ib_gid *gid,
+				      void *context),
+			void *context)
+{
+	struct walk walk = { net, visit, context };
+
+	neigh_for_each(&arp_tbl, walk_neighbour, &walk);
+	if (IS_ENABLED(CONFIG_IPV6))
+		neigh_for_each(&nd_tbl, walk_neighbour, &walk);
+}
+
+static struct notifier_block neighbour_notifier = { .notifier_call = neighbour_event };
+
+void ib_at_arp_init(void)
+{
+	register_netevent_notifier(&neighbour_notifier);
+}
+
+void ib_at_arp_exit(void)
+{
+	unregister_netevent_notifier(&neighbour_notifier);
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IB_AT_ATS_CALL_H
+#define IB_AT_ATS_CALL_H
+
+#include <linux/wait.h>
+
+#include "ib_ats_record.h"
+#include "ib_sa_client.h"
+
+/**
+ * struct ib_at_ats_caller - makes one blocking call to the SA at a time
+ * @sa: the port's SA client
+ * @wait: woken by a reply, and by ib_at_ats_hurry()
+ * @hurried: wait no more than a second for any reply
+ * @gave_up: one such wait was in vain
+ */
+struct ib_at_ats_caller {
+	struct ib_at_sa *sa;
+	wait_queue_head_t wait;
+	bool hurried;
+	bool gave_up;
+};
+
+/* Each returns 0, -ETIMEDOUT if hurried, -EREMOTEIO if the SA will not do it, or -ENOMEM. */
+int ib_at_ats_set(struct ib_at_ats_caller *caller, const struct ib_at_ats_record *record);
+int ib_at_ats_delete(struct ib_at_ats_caller *caller, const struct ib_at_ats_record *record);
+int ib_at_ats_list(struct ib_at_ats_caller *caller, const union ib_gid *gid,
+		   struct ib_at_ats_record **records, unsigned int *count);
+void ib_at_ats_hurry(struct ib_at_ats_caller *caller);
+
+#endif

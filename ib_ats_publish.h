@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IB_AT_ATS_PUBLISH_H
+#define IB_AT_ATS_PUBLISH_H
+
+#include "ib_local_addr.h"
+#include "ib_port.h"
+
+const char *ib_at_why_unpublished(const struct ib_at_local_entry *entry);
+
+void ib_at_publisher_update(struct ib_at_publisher *publisher);
+void ib_at_publisher_resync(struct ib_at_publisher *publisher);
+void ib_at_publisher_leave(struct ib_at_publisher *publisher);
+void ib_at_publisher_flush(struct ib_at_publisher *publisher);
+struct ib_at_publisher *ib_at_publisher_create(struct ib_at_port *port,
+					       struct workqueue_struct *wq);
+void ib_at_publisher_destroy(struct ib_at_publisher *publisher);
+
+#endif

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Dropping what is known about peers: failure reports and flushes. */
+
+#include "ib_arp.h"
+#include "ib_ats.h"
+#include "ib_forget.h"
+#include "ib_ip.h"
+#include "ib_sa_batch.h"
+#include "ib_sa_path.h"
+
+#define REPORT_INTERVAL		HZ
+#define REPORT_SLOT_BITS	10
+
+/* The latest report of the peers that hash to each slot. A collision lets one more pass. */
+static struct {
+	u32 peer;
+	unsigned long next;
+} reports[1 << REPORT_SLOT_BITS];
+static DEFINE_SPINLOCK(reports_lock);
+
+/* Returns how many paths went. Sleeps unless the filter names a peer. */
+unsigned int ib_at_forget(const struct ib_at_cache_filter *filter)
+{
+	ib_at_batches_close(filter);
+	ib_at_lookups_doubt(filter);
+	ib_at_cache_drop(&ib_at_ats_cache, filter);
+	return ib_at_cache_drop(&ib_at_path_cache, filter);
+}
+
+static bool report_allowed(const struct net *net, const struct ib_at_addr *addr,
+			   const struct in6_addr *ip)
+{
+	u32 peer = jhash_3words(ipv6_addr_hash(ip), addr->local.ibdev_index, addr->local.port,
+				jhash(&addr->dgid, sizeof(addr->dgid), ib_at_net_key(net)));
+	typeof(&reports[0]) slot = &reports[hash_32(peer, REPORT_SLOT_BITS)];
+	bool allowed;
+
+	spin_lock_bh(&reports_lock);
+	allowed = slot->peer != peer ||
+		  !time_in_range_open(jiffies, slot->next - REPORT_INTERVAL, slot->next);
+	if (allowed) {
+		slot->peer = peer;
+		slot->next = jiffies + REPORT_INTERVAL;
+	}
+	spin_unlock_bh(&reports_lock);
+	return allowed;
+}
+
+bool ib_at_report_failure(struct net *net, const struct ib_at_addr *addr)
+{
+	struct ib_at_cache_filter filter = { .peer = &addr->dgid };
+	struct ib_at_port *port;
+	struct net_device *dev;
+	struct in6_addr ip;
+	union ib_gid key;
+	bool has_ip;
+
+	has_ip = ib_at_ip_from_sockaddr(&ip, &addr->dst);
+	if (!report_allowed(net, addr, &ip))
+		return false;
+	ib_at_stat_inc(IB_AT_STAT_REPORTS);
+
+	rcu_read_lock();
+	port = ib_at_port_by_number(addr->local.ibdev_index, addr->local.port);
+	if (port) {
+		filter.port = port->id;
+		ib_at_forget(&filter);
+	}
+	if (port && has_ip) {
+		filter.peer = memcpy(&key, &ip, sizeof(key));
+		ib_at_forget(&filter);
+	}
+	dev = has_ip ? dev_get_by_index_rcu(net, addr->ifindex) : NULL;
+	if (dev)
+		ib_at_arp_doubt(dev, &ip, &addr->dgid, jiffies + 1);
+	rcu_read_unlock();
+	return true;
+}
+EXPORT_SYMBOL_GPL(ib_at_report_failure);

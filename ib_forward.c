@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From a routed flow to the peer's GID: the choice between ARP and ATS. */
+
+#include "ib_arp.h"
+#include "ib_ats.h"
+#include "ib_forward.h"
+#include "ib_sa_path.h"
+
+/* Each costs a path query, and any port can add a claim. */
+#define CLAIMS_MAX		8
+#define LIMITED_PATIENCE	HZ
+
+/* 1 if the SA has a path to @gid right now, 0 if not, or what the step should return. */
+static int reachable(struct ib_at_step *step, const struct ib_at_hop *hop,
+		     const struct ib_at_endpoint *local, const union ib_gid *gid)
+{
+	static const struct ib_at_path_opts fresh = { .flags = IB_AT_FRESH };
+	const struct ib_at_answer *paths;
+	u8 origin;
+
+	paths = ib_at_path_ask(step, hop->state, local, local->pkey, gid, &fresh, &origin);
+	return IS_ERR(paths) ? PTR_ERR(paths) : !!paths->count;
+}
+
+/* A dead port's records stay until their lease ends, so a moved address has two. */
+static int choose_living(struct ib_at_step *step, const struct ib_at_hop *hop,
+			 const struct ib_at_answer *claims, struct ib_at_addr *result)
+{
+	const struct ib_at_ats_entry *claim = ib_at_answer_entries(claims);
+	unsigned int i, living = 0;
+	bool waiting = false;
+
+	if (claims->count > CLAIMS_MAX)
+		return ib_at_fail(step, IB_AT_AMBIGUOUS);
+
+	for (i = 0; i < claims->count; i++) {
+		int ret = reachable(step, hop, &result->local, &claim[i].gid);
+
+		if (ret == -EINPROGRESS) {
+			waiting = true;
+		} else if (ret < 0) {
+			return ret;
+		} else if (ret) {
+			living++;
+			ib_at_found_by_ats(result, &claim[i].gid);
+		}
+	}
+	if (waiting)
+		return -EINPROGRESS;
+	step->stage = IB_AT_STAGE_ATS;
+	return living == 1 ? 0 : ib_at_fail(step, IB_AT_AMBIGUOUS);
+}
+
+static noinline int by_ats(struct ib_at_step *step, const struct ib_at_hop *hop,
+			   struct ib_at_addr *result)
+{
+	const struct ib_at_answer *claims;
+	u8 origin;
+
+	claims = ib_at_ats_ask_ip(step, hop->state, &result->local, &hop->dst, 0, &origin);
+	if (IS_ERR(claims))
+		return PTR_ERR(claims);
+	if (!claims->count)
+		return ib_at_fail(step, IB_AT_NO_RECORD);
+	if (claims->count > 1)
+		return choose_living(step, hop, claims, result);
+	ib_at_found_by_ats(result, &ib_at_answer_entries(claims)->gid);
+	return 0;
+}
+
+/*
+ * Two limited members of a partition never hear each other's ARP. Rather than
+ * wait out the deadline, ask the SA whether that is the trouble.
+ */
+static noinline int explain_silence(struct ib_at_step *step, const struct ib_at_hop *hop,
+				    struct ib_at_addr *result)
+{
+	if (!step->op || !ib_at_reached(step, ib_at_started(step) + LIMITED_PATIENCE) ||
+	    by_ats(step, hop, result) || reachable(step, hop, &result->local, &result->dgid))
+		return -EINPROGRESS;
+	step->stage = IB_AT_STAGE_NEIGHBOUR;
+	return ib_at_fail(step, IB_AT_LIMITED_MEMBER);
+}
+
+/* Sets the remote half of @result. */
+int ib_at_forward(struct ib_at_step *step, const struct ib_at_hop *hop, enum ib_at_method method,
+		  struct ib_at_addr *result)
+{
+	int ret;
+
+	if (unlikely(hop->owner))
+		return ib_at_arp_self(step, hop, result);
+	if (ib_at_uses_ats(hop, method))
+		return by_ats(step, hop, result);
+	if (unlikely(hop->gateway))
+		return ib_at_fail(step, IB_AT_GATEWAY);
+
+	ret = ib_at_arp_resolve(step, hop, result);
+	if (ret == -EINPROGRESS && !(result->local.pkey & IB_AT_PKEY_FULL))
+		return explain_silence(step, hop, result);
+	return ret;
+}

@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The kernel offers each path query to a "local service" before it asks the SA.
+ * Being that service gives unmodified rdma_cm users our cache. On any doubt the
+ * query is handed back, and the kernel asks the SA as it would without us.
+ *
+ * One work item both reads and replies. A reply runs the asker's callback, and
+ * takes the lock under which requests are delivered, so it is sent from there
+ * and nowhere else.
+ */
+
+#include <linux/llist.h>
+#include <net/sock.h>
+
+#include "compat/ib_at.h"
+#include "ib_local_service.h"
+#include "ib_ls_wire.h"
+#include "ib_stats.h"
+
+/* The kernel waits two seconds for us. */
+#define ANSWER_WITHIN_MS	1500
+/* When this is full, the kernel asks the SA at once. */
+#define RECEIVE_BUFFER		SZ_64M
+#define REQUEST_MAX		256
+
+/**
+ * struct query - one request of the kernel
+ * @req: our request for it
+ * @node: in service.waiting
+ * @done_node: in service.done
+ * @status: how @req ended
+ * @kind: what was asked
+ * @reply: a hand-back until there is an answer
+ * @paths: the result for %IB_AT_LS_PATH
+ * @path: its one path
+ * @addr: the result for %IB_AT_LS_ADDRESS
+ */
+struct query {
+	struct ib_at_req req;
+	struct list_head node;
+	struct llist_node done_node;
+	int status;
+	enum ib_at_ls_kind kind;
+	struct ib_at_ls_reply reply;
+	union {
+		struct {
+			struct ib_at_paths paths;
+			struct sa_path_rec path;
+		};
+		struct ib_at_addr addr;
+	};
+};
+
+/* @waiting belongs to @work, and after that has ended to whoever stops the service. */
+static struct {
+	struct socket *socket;
+	struct workqueue_struct *wq;
+	struct work_struct work;
+	struct ib_at_client client;
+	struct list_head waiting;
+	struct llist_head done;
+} service;
+
+/* If this fails, the kernel's own time-out hands the query back. */
+static void send_reply(struct ib_at_ls_reply *reply)
+{
+	/* With no address, the capability check would follow the file that we do not have. */
+	struct sockaddr_nl kernel = { .nl_family = AF_NETLINK };
+	struct msghdr msg = { .msg_name = &kernel, .msg_namelen = sizeof(kernel) };
+	struct kvec vec = { reply, reply->header.nlmsg_len };
+
+	kernel_sendmsg(service.socket, &msg, &vec, 1, vec.iov_len);
+}
+
+static enum ib_at_stat cause_of(enum ib_at_reason reason)
+{
+	switch (reason) {
+	case IB_AT_NO_INTERFACE:
+	case IB_AT_NOT_INFINIBAND:
+	case IB_AT_NO_PORT:
+	case IB_AT_PORT_HIDDEN:
+	case IB_AT_PORT_DOWN:
+	case IB_AT_NO_PKEY:
+		return IB_AT_STAT_LS_BACK_PORT;
+	case IB_AT_NO_MEMORY:
+	case IB_AT_TOO_MANY:
+		return IB_AT_STAT_LS_BACK_MEMORY;
+	case IB_AT_SA_SILENT:
+	case IB_AT_SA_BUSY:
+		return IB_AT_STAT_LS_BACK_TIMEOUT;
+	case IB_AT_CANCELLED:
+		return IB_AT_STAT_LS_BACK_STOPPING;
+	default:
+		return IB_AT_STAT_LS_BACK_FAILED;
+	}
+}
+
+static void query_finish(struct query *query)
+{
+	enum ib_at_stat outcome = IB_AT_STAT_LS_BACK_FAILED;
+
+	if (query->status) {
+		outcome = cause_of(query->req.error.reason);
+	} else if (query->kind == IB_AT_LS_PATH) {
+		outcome = IB_AT_STAT_LS_PATHS;
+		ib_at_ls_set_path(&query->reply, &query->path);
+	} else if (query->addr.method == IB_AT_METHOD_ATS) {
+		outcome = IB_AT_STAT_LS_ADDRESSES;
+		ib_at_ls_set_dgid(&query->reply, &query->addr.dgid);
+	}
+	ib_at_stat_inc(outcome);
+	send_reply(&query->reply);
+	list_del(&query->node);
+	kfree(query);
+}
+
+static void query_done(struct ib_at_req *req, int status)
+{
+	struct query *query = container_of(req, struct query, req);
+
+	query->status = status;
+	if (llist_add(&query->done_node, &service.done))
+		queue_work(service.wq, &service.work);
+}
+
+/* A request does not say whose it is, so all are taken as the initial namespace's. */
+static int query_submit(struct query *query, union ib_at_ls_request *request)
+{
+	ib_at_req_init(&query->req, &service.client, query_done, 0);
+	if (query->kind == IB_AT_LS_ADDRESS) {
+		request->addr.net = &init_net;
+		request->addr.timeout_ms = ANSWER_WITHIN_MS;
+		return ib_at_resolve_addr(&query->req, &request->addr, &query->addr);
+	}
+	request->path.net = &init_net;
+	request->path.timeout_ms = ANSWER_WITHIN_MS;
+	query->paths = (struct ib_at_paths){ .paths = &query->path, .max = 1 };
+	return ib_at_query_path(&query->req, &request->path, &request->opts, &query->paths);
+}
+
+static void hand_back(const struct nlmsghdr *nlh, enum ib_at_stat cause)
+{
+	struct ib_at_ls_reply reply;
+
+	ib_at_stat_inc(cause);
+	ib_at_ls_hand_back(&reply, nlh->nlmsg_type, nlh->nlmsg_seq);
+	send_reply(&reply);
+}
+
+static void serve(const struct nlmsghdr *nlh, size_t len)
+{
+	union ib_at_ls_request request;
+	enum ib_at_ls_kind kind = ib_at_ls_parse(nlh, len, &request);
+	struct query *query;
+	int ret;
+
+	if (kind == IB_AT_LS_ONE_WAY || kind == IB_AT_LS_UNKNOWN) {
+		hand_back(nlh, kind == IB_AT_LS_ONE_WAY ? IB_AT_STAT_LS_BACK_ONE_WAY :
+							  IB_AT_STAT_LS_BACK_UNKNOWN);
+		return;
+	}
+	query = kmalloc(sizeof(*query), GFP_NOWAIT | __GFP_NOWARN);
+	if (!query) {
+		hand_back(nlh, IB_AT_STAT_LS_BACK_MEMORY);
+		return;
+	}
+
+	query->kind = kind;
+	query->status = -ECANCELED;
+	ib_at_ls_hand_back(&query->reply, nlh->nlmsg_type, nlh->nlmsg_seq);
+	list_add_tail(&query->node, &service.waiting);
+	ret = query_submit(query, &request);
+	if (ret != -EINPROGRESS) {
+		query->status = ret;
+		query_finish(query);
+	}
+}
+
+/* Returns false when nothing is left. */
+static bool receive(void)
+{
+	union {
+		struct nlmsghdr nlh;
+		u8 bytes[REQUEST_MAX];
+	} buffer;
+	struct kvec vec = { &buffer, sizeof(buffer) };
+	struct sockaddr_nl from = {};
+	struct msghdr msg = { .msg_name = &from };
+	int len;
+
+	if (skb_queue_empty_lockless(&service.socket->sk->sk_receive_queue))
+		return false;
+	len = kernel_recvmsg(service.socket, &msg, &vec, 1, vec.iov_len, MSG_DONTWAIT);
+	if (len >= NLMSG_HDRLEN && !from.nl_pid && buffer.nlh.nlmsg_flags & NLM_F_REQUEST)
+		serve(&buffer.nlh, len);
+	return true;
+}
+
+static void service_work(struct work_struct *work)
+{
+	struct query *query, *next;
+	struct llist_node *done;
+
+	do {
+		/* In order, because the kernel searches its list of queries from the oldest. */
+		done = llist_reverse_order(llist_del_all(&service.done));
+		llist_for_each_entry_safe(query, next, done, done_node) {
+			query_finish(query);
+			cond_resched();
+		}
+		cond_resched();
+	} while (receive());
+}
+
+static void data_ready(struct sock *sk)
+{
+	queue_work(service.wq, &service.work);
+}
+
+static int set_membership(int option)
+{
+	int group = RDMA_NL_GROUP_LS;
+
+	return service.socket->ops->setsockopt(service.socket, SOL_NETLINK, option,
+					       KERNEL_SOCKPTR(&group), sizeof(group));
+}
+
+int ib_at_service_start(void)
+{
+	struct sockaddr_nl kernel = { .nl_family = AF_NETLINK };
+	int ret;
+
+	if (rdma_nl_chk_listeners(RDMA_NL_GROUP_LS)) {
+		pr_info_ratelimited("local_service: another listener, such as ibacm, already answers path queries; stop it first\n");
+		return -EADDRINUSE;
+	}
+
+	service.wq = alloc_workqueue("ib_at_service", WQ_MEM_RECLAIM | WQ_PERCPU, 0);
+	if (!service.wq)
+		return -ENOMEM;
+	ret = sock_create_kern(&init_net, AF_NETLINK, SOCK_RAW, NETLINK_RDMA, &service.socket);
+	if (ret)
+		goto destroy_wq;
+
+	INIT_WORK(&service.work, service_work);
+	INIT_LIST_HEAD(&service.waiting);
+	init_llist_head(&service.done);
+	ib_at_register_client(&service.client);
+	service.socket->sk->sk_rcvbuf = RECEIVE_BUFFER;
+	service.socket->sk->sk_data_ready = data_ready;
+	/* Once connected, the socket gets nothing but what the group carries. */
+	ret = kernel_connect(service.socket, (void *)&kernel, sizeof(kernel), 0) ?:
+	      set_membership(NETLINK_ADD_MEMBERSHIP);
+	if (!ret)
+		return 0;
+
+	sock_release(service.socket);
+	service.socket = NULL;
+destroy_wq:
+	destroy_workqueue(service.wq);
+	return ret;
+}
+
+void ib_at_service_stop(void)
+{
+	struct query *query, *next;
+
+	if (!service.socket)
+		return;
+
+	/* Leaving the group waits for deliveries that are under way. */
+	set_membership(NETLINK_DROP_MEMBERSHIP);
+	ib_at_unregister_client(&service.client);
+	/* The work hands back what it still reads, since its client is gone. */
+	destroy_workqueue(service.wq);
+	list_for_each_entry_safe(query, next, &service.waiting, node) {
+		query_finish(query);
+		cond_resched();
+	}
+	sock_release(service.socket);
+	service.socket = NULL;
+}

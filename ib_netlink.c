@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The generic netlink family: what it accepts, its short commands, and its events. */
+
+#include "ib_forget.h"
+#include "ib_netlink.h"
+#include "ib_sa_lookup.h"
+
+#define GID_POLICY	NLA_POLICY_EXACT_LEN(sizeof(union ib_gid))
+/* Four bytes or sixteen; read_ip() refuses what lies between. */
+#define IP_POLICY	NLA_POLICY_RANGE(NLA_BINARY, 4, 16)
+
+const struct nla_policy ib_at_target_policy[IB_AT_A_MAC + 1] = {
+	[IB_AT_A_DST] = IP_POLICY,
+	[IB_AT_A_SCOPE] = { .type = NLA_U32 },
+	[IB_AT_A_DGID] = GID_POLICY,
+	[IB_AT_A_MAC] = NLA_POLICY_ETH_ADDR,
+};
+
+const struct nla_policy ib_at_lookup_policy[IB_AT_A_NO_STALE + 1] = {
+	[IB_AT_A_TARGET] = NLA_POLICY_NESTED(ib_at_target_policy),
+	[IB_AT_A_SRC] = IP_POLICY,
+	[IB_AT_A_IFINDEX] = { .type = NLA_U32 },
+	[IB_AT_A_TOS] = { .type = NLA_U8 },
+	[IB_AT_A_VIA] = NLA_POLICY_MAX(NLA_U8, IB_AT_VIA_ATS),
+	[IB_AT_A_TIMEOUT_MS] = { .type = NLA_U32 },
+	[IB_AT_A_SERVICE_ID] = { .type = NLA_U64 },
+	[IB_AT_A_QOS_CLASS] = { .type = NLA_U16 },
+	[IB_AT_A_TRAFFIC_CLASS] = { .type = NLA_U8 },
+	[IB_AT_A_MTU] = NLA_POLICY_RANGE(NLA_U8, IB_MTU_256, IB_MTU_4096),
+	[IB_AT_A_NUM_PATHS] = NLA_POLICY_RANGE(NLA_U8, 1, IB_AT_MAX_PATHS),
+	[IB_AT_A_FRESH] = { .type = NLA_FLAG },
+	[IB_AT_A_NO_STALE] = { .type = NLA_FLAG },
+};
+
+static const struct nla_policy gid_policy[IB_AT_A_DGID + 1] = {
+	[IB_AT_A_DGID] = GID_POLICY,
+};
+
+static_assert(IB_AT_VIA_ARP == (int)IB_AT_METHOD_ARP && IB_AT_VIA_ATS == (int)IB_AT_METHOD_ATS &&
+	      IB_AT_VIA_LOCAL == (int)IB_AT_METHOD_LOCAL);
+
+static struct sk_buff *message_new(u32 portid, u32 seq, u8 cmd, void **header)
+{
+	struct sk_buff *skb = genlmsg_new(GENLMSG_DEFAULT_SIZE, GFP_KERNEL);
+
+	/* A new message has room for all that this file puts. */
+	if (skb)
+		*header = genlmsg_put(skb, portid, seq, &ib_at_family, 0, cmd);
+	return skb;
+}
+
+static int mac_get(struct sk_buff *request, struct genl_info *info)
+{
+	enum ib_at_mac_rule rule;
+	struct sk_buff *skb;
+	u8 mac[ETH_ALEN];
+	union ib_gid gid;
+	void *header;
+
+	if (GENL_REQ_ATTR_CHECK(info, IB_AT_A_DGID))
+		return -EINVAL;
+	nla_memcpy(&gid, info->attrs[IB_AT_A_DGID], sizeof(gid));
+	rule = ib_at_gid_to_mac(&gid, mac);
+
+	skb = message_new(info->snd_portid, info->snd_seq, IB_AT_CMD_MAC_GET, &header);
+	if (!skb)
+		return -ENOMEM;
+	ib_at_put_gid(skb, IB_AT_A_DGID, &gid);
+	nla_put(skb, IB_AT_A_MAC, sizeof(mac), mac);
+	nla_put_string(skb, IB_AT_A_RULE, rule == IB_AT_MAC_VENDOR ? "vendor" : "hash");
+	genlmsg_end(skb, header);
+	return genlmsg_reply(skb, info);
+}
+
+static int cache_flush(struct sk_buff *request, struct genl_info *info)
+{
+	struct ib_at_cache_filter filter = { .net = ib_at_net_key(genl_info_net(info)) };
+	struct sk_buff *skb;
+	union ib_gid gid;
+	void *header;
+
+	if (info->attrs[IB_AT_A_DGID]) {
+		nla_memcpy(&gid, info->attrs[IB_AT_A_DGID], sizeof(gid));
+		filter.peer = &gid;
+	}
+	skb = message_new(info->snd_portid, info->snd_seq, IB_AT_CMD_CACHE_FLUSH, &header);
+	if (!skb)
+		return -ENOMEM;
+	nla_put_u64_64bit(skb, IB_AT_A_VALUE, ib_at_forget(&filter), IB_AT_A_PAD);
+	genlmsg_end(skb, header);
+	return genlmsg_reply(skb, info);
+}
+
+#define POLICY(name) .policy = name, .maxattr = ARRAY_SIZE(name) - 1
+
+#define LOOKUP_OP(command) {			\
+	.cmd = command,				\
+	.start = ib_at_lookup_start,		\
+	.dumpit = ib_at_lookup_dump,		\
+	.done = ib_at_lookup_stop,		\
+	POLICY(ib_at_lookup_policy),		\
+}
+
+static const struct genl_ops ops[] = {
+	LOOKUP_OP(IB_AT_CMD_RESOLVE),
+	LOOKUP_OP(IB_AT_CMD_PATH),
+	LOOKUP_OP(IB_AT_CMD_REVERSE),
+	LOOKUP_OP(IB_AT_CMD_VERIFY),
+	{ .cmd = IB_AT_CMD_MAC_GET, .doit = mac_get, POLICY(gid_policy) },
+	{ .cmd = IB_AT_CMD_LOCAL_GET, .dumpit = ib_at_local_dump },
+	{ .cmd = IB_AT_CMD_INTERFACE_GET, .dumpit = ib_at_interface_dump },
+	{ .cmd = IB_AT_CMD_CACHE_GET, .start = ib_at_cache_dump_start, .dumpit = ib_at_cache_dump },
+	/* Flushing sends work to the SA, so owning a namespace is not enough. */
+	{ .cmd = IB_AT_CMD_CACHE_FLUSH, .doit = cache_flush, POLICY(gid_policy),
+	  .flags = GENL_ADMIN_PERM },
+	{ .cmd = IB_AT_CMD_STATS_GET, .dumpit = ib_at_stats_dump },
+	{ .cmd = IB_AT_CMD_FAILURE_GET, .dumpit = ib_at_failure_dump },
+};
+
+static const struct genl_multicast_group groups[] = {
+	{ .name = IB_AT_MCGRP_MONITOR },
+};
+
+struct genl_family ib_at_family __ro_after_init = {
+	.name = IB_AT_FAMILY_NAME,
+	.version = IB_AT_FAMILY_VERSION,
+	.netnsok = true,
+	.parallel_ops = true,
+	.module = THIS_MODULE,
+	.ops = ops,
+	.n_ops = ARRAY_SIZE(ops),
+	.mcgrps = groups,
+	.n_mcgrps = ARRAY_SIZE(groups),
+};
+
+static void notify(struct ib_at_addr_notifier *notifier, enum ib_at_addr_event event,
+		   const struct ib_at_local_addr *addr)
+{
+	static const char * const events[] = {
+		[IB_AT_ADDR_ADDED] = "added",
+		[IB_AT_ADDR_REMOVED] = "removed",
+		[IB_AT_ADDR_MOVED] = "moved",
+	};
+	struct sk_buff *skb;
+	void *header;
+
+	if (!genl_has_listeners(&ib_at_family, addr->net, 0))
+		return;
+	skb = message_new(0, 0, IB_AT_CMD_LOCAL_NTF, &header);
+	if (!skb) {
+		genl_set_err(&ib_at_family, addr->net, 0, 0, -ENOBUFS);
+		return;
+	}
+	nla_put_string(skb, IB_AT_A_EVENT, events[event]);
+	ib_at_put_local(skb, addr);
+	genlmsg_end(skb, header);
+	genlmsg_multicast_netns(&ib_at_family, addr->net, skb, 0, 0, GFP_KERNEL);
+}
+
+static struct ib_at_addr_notifier monitor = { .notify = notify };
+
+int ib_at_netlink_init(void)
+{
+	int ret = genl_register_family(&ib_at_family);
+
+	if (!ret)
+		ib_at_register_addr_notifier(&monitor);
+	return ret;
+}
+
+void ib_at_netlink_exit(void)
+{
+	ib_at_unregister_addr_notifier(&monitor);
+	genl_unregister_family(&ib_at_family);
+}

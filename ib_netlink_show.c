@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Dumps of the module's state. Each shows the caller's namespace only, but for counters. */
+
+#include <linux/if_arp.h>
+
+#include "ib_ats_publish.h"
+#include "ib_error.h"
+#include "ib_failures.h"
+#include "ib_ip.h"
+#include "ib_netlink.h"
+#include "ib_sa_path.h"
+
+static int put_u64(struct sk_buff *skb, int type, u64 value)
+{
+	return nla_put_u64_64bit(skb, type, value, IB_AT_A_PAD);
+}
+
+static int put_ms(struct sk_buff *skb, int type, unsigned long span)
+{
+	return put_u64(skb, type, jiffies64_to_msecs(span));
+}
+
+int ib_at_put_local(struct sk_buff *skb, const struct ib_at_local_addr *addr)
+{
+	return ib_at_put_ip(skb, IB_AT_A_ADDR, &addr->addr) ||
+	       ib_at_put_interface(skb, addr->net, addr->ifindex) ||
+	       ib_at_put_endpoint(skb, &addr->local);
+}
+
+static int put_entry(struct sk_buff *skb, struct net *net, const struct ib_at_local_entry *entry)
+{
+	const char *why = ib_at_why_unpublished(entry);
+	struct ib_at_local_addr addr;
+
+	ib_at_local_export(&addr, entry);
+	addr.net = net;
+	return ib_at_put_local(skb, &addr) || (why && nla_put_string(skb, IB_AT_A_UNPUBLISHED, why));
+}
+
+int ib_at_local_dump(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct net *net = sock_net(cb->skb->sk);
+	const struct ib_at_local_table *table;
+	long *next = &cb->args[0];
+
+	/* An address that was added just now should be there. */
+	if (!*next)
+		ib_at_local_sync();
+
+	rcu_read_lock();
+	for (table = ib_at_local_table(); *next < table->count; ++*next) {
+		const struct ib_at_local_entry *entry = &table->entries[*next];
+
+		if (READ_ONCE(entry->net) == net && ib_at_dump_one(skb, cb, put_entry(skb, net, entry)))
+			break;
+	}
+	rcu_read_unlock();
+	return skb->len;
+}
+
+static int put_interface(struct sk_buff *skb, struct net_device *dev)
+{
+	const struct ib_at_port_state *state = NULL;
+	struct ib_at_endpoint local;
+	struct ib_at_error error;
+
+	ib_at_error_set(&error, IB_AT_STAGE_ROUTE, ib_at_port_by_netdev(dev, 0, &local, &state), dev);
+	if (ib_at_put_interface(skb, dev_net(dev), dev->ifindex) ||
+	    (error.reason && ib_at_put_error(skb, &error)))
+		return -EMSGSIZE;
+	return state && (ib_at_put_endpoint(skb, &local) ||
+			 nla_put_u16(skb, IB_AT_A_SLID, state->lid) ||
+			 nla_put_u16(skb, IB_AT_A_SM_LID, state->sm_lid) ||
+			 put_ms(skb, IB_AT_A_SILENCE_MS, ib_at_sa_silence(state->port->sa)));
+}
+
+int ib_at_interface_dump(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct net_device *dev;
+	long index = 0;
+
+	rcu_read_lock();
+	for_each_netdev_rcu(sock_net(cb->skb->sk), dev) {
+		if (dev->type != ARPHRD_INFINIBAND || index++ < cb->args[0])
+			continue;
+		if (ib_at_dump_one(skb, cb, put_interface(skb, dev)))
+			break;
+		cb->args[0] = index;
+	}
+	rcu_read_unlock();
+	return skb->len;
+}
+
+static int put_answer(struct sk_buff *skb, const struct ib_at_answer *answer,
+		      const struct ib_at_port *port)
+{
+	const struct ib_at_port_state *state = rcu_dereference(port->state);
+	struct ib_at_lifetimes lifetimes = ib_at_path_lifetimes();
+	const struct ib_at_key *key = &answer->key;
+	bool stale;
+
+	stale = ib_at_judge(answer, &lifetimes, &state->epochs, 0, jiffies) > IB_AT_GOOD_REFRESH;
+	return ib_at_put_port(skb, port->device->index, port->num) ||
+	       nla_put_u16(skb, IB_AT_A_PKEY, key->pkey) ||
+	       ib_at_put_gid(skb, IB_AT_A_DGID, &key->peer) ||
+	       (key->flags & IB_AT_HAS_SERVICE_ID &&
+		put_u64(skb, IB_AT_A_SERVICE_ID, be64_to_cpu(key->service_id))) ||
+	       (key->flags & IB_AT_HAS_QOS_CLASS &&
+		nla_put_u16(skb, IB_AT_A_QOS_CLASS, key->qos_class)) ||
+	       (key->flags & IB_AT_HAS_TRAFFIC_CLASS &&
+		nla_put_u8(skb, IB_AT_A_TRAFFIC_CLASS, key->traffic_class)) ||
+	       put_ms(skb, IB_AT_A_AGE_MS, jiffies - answer->time) ||
+	       (stale && nla_put_flag(skb, IB_AT_A_STALE)) ||
+	       ib_at_put_paths(skb, ib_at_answer_paths(answer), answer->count);
+}
+
+struct cache_dump {
+	struct sk_buff *skb;
+	struct netlink_callback *cb;
+};
+
+static int dump_answer(const struct ib_at_answer *answer, void *context)
+{
+	const struct cache_dump *dump = context;
+	struct ib_at_port *port;
+
+	if (answer->key.net != ib_at_net_key(sock_net(dump->cb->skb->sk)))
+		return 0;
+	ib_at_for_each_port(port)
+		if (port->id == answer->key.port)
+			return ib_at_dump_one(dump->skb, dump->cb, put_answer(dump->skb, answer, port));
+	return 0;
+}
+
+int ib_at_cache_dump_start(struct netlink_callback *cb)
+{
+	cb->min_dump_alloc = IB_AT_DUMP_ROOM;
+	return 0;
+}
+
+int ib_at_cache_dump(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct cache_dump dump = { skb, cb };
+
+	rcu_read_lock();
+	ib_at_cache_walk(&ib_at_path_cache, (unsigned long *)cb->args, dump_answer, &dump);
+	rcu_read_unlock();
+	return skb->len;
+}
+
+int ib_at_stats_dump(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	char name[IB_AT_STAT_NAME_SIZE];
+	long *stat = &cb->args[0];
+
+	for (; *stat < IB_AT_STAT_COUNT; ++*stat)
+		if (ib_at_stat_name(*stat, name) &&
+		    ib_at_dump_one(skb, cb, nla_put_string(skb, IB_AT_A_NAME, name) ||
+				      put_u64(skb, IB_AT_A_VALUE, ib_at_stat_read(*stat))))
+			break;
+	return skb->len;
+}
+
+static int put_failure(struct sk_buff *skb, const struct ib_at_failure *failure)
+{
+	union ib_at_sockaddr peer;
+
+	ib_at_ip_to_sockaddr(&peer, &failure->peer, 0);
+	return (!ipv6_addr_any(&failure->peer) && ib_at_put_ip(skb, IB_AT_A_DST, &peer)) ||
+	       put_ms(skb, IB_AT_A_AGE_MS, jiffies - failure->time) ||
+	       ib_at_put_error(skb, &failure->error);
+}
+
+int ib_at_failure_dump(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	unsigned long *cursor = (unsigned long *)&cb->args[0];
+	struct ib_at_failure failure;
+
+	for (; ib_at_failure_next(sock_net(cb->skb->sk), cursor, &failure); ++*cursor)
+		if (ib_at_dump_one(skb, cb, put_failure(skb, &failure)))
+			break;
+	return skb->len;
+}

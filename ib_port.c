@@ -1,0 +1,356 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * InfiniBand ports, their events, GIDs and P_Keys.
+ *
+ * IPoIB does not say which port an interface is on, so we match the GID in its
+ * address against copies of each port's tables, which readers use without a lock.
+ */
+
+#include <linux/if_arp.h>
+#include <linux/slab.h>
+#include <rdma/ib_cache.h>
+
+#include "ib_ip.h"
+#include "ib_port.h"
+#include "ib_request.h"
+
+#define REFRESH_RETRY (HZ / 10)
+
+#define SM_EVENTS (BIT(IB_EVENT_SM_CHANGE) | BIT(IB_EVENT_CLIENT_REREGISTER) | \
+		   BIT(IB_EVENT_PORT_ACTIVE))
+
+LIST_HEAD(ib_at_ports);
+DEFINE_MUTEX(ib_at_ports_mutex);
+static const struct ib_at_port_ops *port_ops;
+static struct ib_client port_client;
+
+/* A table may hold both memberships of a partition; the full one wins. */
+const struct ib_at_pkey_entry *ib_at_port_find_pkey(const struct ib_at_port_state *state,
+						    u16 pkey)
+{
+	const struct ib_at_pkey_entry *entry, *limited = NULL;
+
+	for (entry = state->pkeys; entry < state->pkeys + state->pkey_count; entry++) {
+		if (!ib_at_same_partition(entry->pkey, pkey))
+			continue;
+		if (entry->pkey & IB_AT_PKEY_FULL)
+			return entry;
+		limited = entry;
+	}
+	return limited;
+}
+
+/*
+ * @local and @state are set also with IB_AT_PORT_DOWN and IB_AT_NO_PKEY.
+ * Only the GUID is compared: IPoIB learns of a new subnet prefix after we do.
+ */
+static enum ib_at_reason port_by_guid(const struct net *net, __be64 guid, u16 pkey,
+				      struct ib_at_endpoint *local,
+				      const struct ib_at_port_state **found)
+{
+	const struct ib_at_pkey_entry *member;
+	const struct ib_at_port_state *state;
+	const struct ib_at_gid_entry *entry;
+	struct ib_at_port *port;
+
+	ib_at_for_each_port(port) {
+		state = rcu_dereference(port->state);
+		for (entry = state->gids; entry < state->gids + state->gid_count; entry++)
+			if (entry->gid.global.interface_id == guid)
+				goto found;
+	}
+	return IB_AT_NO_PORT;
+
+found:
+	if (port->omni_path)
+		return IB_AT_NOT_INFINIBAND;
+	if (!rdma_dev_access_netns(port->device, net))
+		return IB_AT_PORT_HIDDEN;
+
+	member = ib_at_port_find_pkey(state, pkey);
+	*found = state;
+	*local = (struct ib_at_endpoint){
+		.gid = entry->gid,
+		.ibdev_index = port->device->index,
+		.port = port->num,
+		.pkey = member ? member->pkey : pkey,
+		.pkey_index = member ? member->index : 0,
+		.gid_index = entry->index,
+	};
+	if (!state->active)
+		return IB_AT_PORT_DOWN;
+	return member ? IB_AT_OK : IB_AT_NO_PKEY;
+}
+
+/* A @pkey of 0 is the interface's own. A bond has its active slave's address. */
+enum ib_at_reason ib_at_port_by_netdev(const struct net_device *dev, u16 pkey,
+				       struct ib_at_endpoint *local,
+				       const struct ib_at_port_state **state)
+{
+	const struct ib_at_hwaddr *hwaddr = (const void *)dev->dev_addr;
+	union ib_gid gid;
+
+	if (dev->type != ARPHRD_INFINIBAND)
+		return IB_AT_NOT_INFINIBAND;
+	memcpy(&gid, hwaddr->gid, sizeof(gid));
+	return port_by_guid(dev_net(dev), gid.global.interface_id,
+			    pkey ?: ib_at_netdev_pkey(dev), local, state);
+}
+
+enum ib_at_reason ib_at_port_by_gid(const struct net *net, const union ib_gid *gid, u16 pkey,
+				    struct ib_at_endpoint *local,
+				    const struct ib_at_port_state **state)
+{
+	enum ib_at_reason reason = port_by_guid(net, gid->global.interface_id, pkey, local, state);
+
+	return !reason && !ib_at_gid_equal(&local->gid, gid) ? IB_AT_NO_PORT : reason;
+}
+
+/* A @num of 0 finds any port of the device. */
+struct ib_at_port *ib_at_port_by_number(u32 ibdev_index, u32 num)
+{
+	struct ib_at_port *port;
+
+	ib_at_for_each_port(port)
+		if (port->device->index == ibdev_index && (!num || port->num == num))
+			return port;
+	return NULL;
+}
+
+/*
+ * On InfiniBand, ib_core updates its own table on IB_EVENT_GID_CHANGE but does
+ * not pass the event on. So we compare whenever the SA has answered for a GID.
+ */
+bool ib_at_port_confirm_gid(struct ib_at_port *port, u16 index, const union ib_gid *gid)
+{
+	union ib_gid present;
+
+	if (!rdma_query_gid(port->device, port->num, index, &present) &&
+	    ib_at_gid_equal(&present, gid))
+		return true;
+
+	/* A port that can still be found has not yet stopped its refreshes. */
+	rcu_read_lock();
+	if (ib_at_port_by_number(port->device->index, port->num) == port)
+		queue_delayed_work(ib_at_engine_wq, &port->refresh, 0);
+	rcu_read_unlock();
+	return false;
+}
+
+static struct ib_at_port_state *state_read(struct ib_at_port *port)
+{
+	struct ib_at_port_state *state;
+	struct ib_port_attr attr;
+	union ib_gid gid;
+	u16 pkey;
+	int i;
+
+	if (ib_query_port(port->device, port->num, &attr))
+		return NULL;
+	state = kzalloc(struct_size(state, gids, attr.gid_tbl_len) +
+			attr.pkey_tbl_len * sizeof(*state->pkeys), GFP_NOIO);
+	if (!state)
+		return NULL;
+
+	state->port = port;
+	state->active = attr.state == IB_PORT_ACTIVE || attr.state == IB_PORT_ACTIVE_DEFER;
+	state->lid = attr.lid;
+	state->lmc = attr.lmc;
+	state->sm_lid = attr.sm_lid;
+	state->sm_sl = attr.sm_sl;
+	state->pkeys = (void *)(state->gids + attr.gid_tbl_len);
+
+	for (i = 0; i < attr.gid_tbl_len; i++) {
+		if (rdma_query_gid(port->device, port->num, i, &gid) || !gid.global.interface_id)
+			continue;
+		state->gids[state->gid_count].gid = gid;
+		state->gids[state->gid_count++].index = i;
+	}
+	for (i = 0; i < attr.pkey_tbl_len; i++)
+		if (!ib_get_cached_pkey(port->device, port->num, i, &pkey) &&
+		    pkey & ~IB_AT_PKEY_FULL)
+			state->pkeys[state->pkey_count++] = (struct ib_at_pkey_entry){ pkey, i };
+	return state;
+}
+
+/* A new SM writes the same LID and tables again, so events alone say too much. */
+static bool same_identity(const struct ib_at_port_state *a, const struct ib_at_port_state *b)
+{
+	return a->active == b->active && a->lid == b->lid && a->lmc == b->lmc &&
+	       a->gid_count == b->gid_count && a->pkey_count == b->pkey_count &&
+	       !memcmp(a->gids, b->gids, a->gid_count * sizeof(*a->gids)) &&
+	       !memcmp(a->pkeys, b->pkeys, a->pkey_count * sizeof(*a->pkeys));
+}
+
+static void port_retry(struct ib_at_port *port, int events)
+{
+	atomic_or(events, &port->events);
+	queue_delayed_work(ib_at_engine_wq, &port->refresh, REFRESH_RETRY);
+}
+
+static void port_announce(struct ib_at_port *port, const struct ib_at_port_state *state)
+{
+	if (!port_ops->changed(port, state))
+		port_retry(port, BIT(IB_EVENT_SM_CHANGE));
+}
+
+static void port_refresh(struct work_struct *work)
+{
+	struct ib_at_port *port = container_of(to_delayed_work(work), struct ib_at_port, refresh);
+	struct ib_at_port_state *old = rcu_dereference_protected(port->state, true), *state;
+	int events = atomic_xchg(&port->events, 0);
+	bool hard;
+
+	state = state_read(port);
+	if (!state) {
+		port_retry(port, events);
+		return;
+	}
+
+	hard = events & BIT(IB_EVENT_PORT_ERR) || !same_identity(old, state);
+	if (!hard && !(events & SM_EVENTS) && old->sm_lid == state->sm_lid &&
+	    old->sm_sl == state->sm_sl) {
+		kfree(state);
+		return;
+	}
+	state->epochs.now = old->epochs.now + 1;
+	state->epochs.hard = hard ? state->epochs.now : old->epochs.hard;
+
+	port_ops->changing(port);
+	rcu_assign_pointer(port->state, state);
+	synchronize_rcu();
+	kfree(old);
+	port_announce(port, state);
+}
+
+static void port_event(struct ib_event_handler *handler, struct ib_event *event)
+{
+	struct ib_at_port *port = container_of(handler, struct ib_at_port, handler);
+
+	switch (event->event) {
+	case IB_EVENT_PORT_ACTIVE:
+	case IB_EVENT_PORT_ERR:
+	case IB_EVENT_LID_CHANGE:
+	case IB_EVENT_PKEY_CHANGE:
+	case IB_EVENT_GID_CHANGE:
+	case IB_EVENT_SM_CHANGE:
+	case IB_EVENT_CLIENT_REREGISTER:
+		if (event->element.port_num != port->num)
+			return;
+		atomic_or(BIT(event->event), &port->events);
+		mod_delayed_work(ib_at_engine_wq, &port->refresh, 0);
+		break;
+	default:
+		break;
+	}
+}
+
+static int port_add(struct ib_at_port *port, struct ib_device *device, u32 num)
+{
+	static atomic_t last_id;
+	struct ib_at_port_state *state;
+	int ret;
+
+	port->device = device;
+	port->num = num;
+	port->id = atomic_inc_return(&last_id);
+	port->omni_path = rdma_cap_opa_mad(device, num);
+	INIT_DELAYED_WORK(&port->refresh, port_refresh);
+	INIT_IB_EVENT_HANDLER(&port->handler, device, port_event);
+
+	state = state_read(port);
+	if (!state)
+		return -ENOMEM;
+	RCU_INIT_POINTER(port->state, state);
+	ret = port->omni_path ? 0 : port_ops->attach(port);
+	if (ret) {
+		kfree(state);
+		RCU_INIT_POINTER(port->state, NULL);
+		return ret;
+	}
+
+	mutex_lock(&ib_at_ports_mutex);
+	list_add_tail_rcu(&port->node, &ib_at_ports);
+	mutex_unlock(&ib_at_ports_mutex);
+	if (port->omni_path)
+		return 0;
+
+	port_announce(port, state);
+	ib_register_event_handler(&port->handler);
+	/* For what happened before the handler could hear it. */
+	queue_delayed_work(ib_at_engine_wq, &port->refresh, 0);
+	return 0;
+}
+
+static void port_remove(struct ib_at_port *port)
+{
+	mutex_lock(&ib_at_ports_mutex);
+	list_del_rcu(&port->node);
+	mutex_unlock(&ib_at_ports_mutex);
+	synchronize_rcu();
+
+	if (!port->omni_path) {
+		ib_unregister_event_handler(&port->handler);
+		cancel_delayed_work_sync(&port->refresh);
+		port_ops->detach(port);
+	}
+	kfree(rcu_dereference_protected(port->state, true));
+}
+
+static void remove_device(struct ib_device *device, void *data)
+{
+	struct ib_at_port *ports = data, *end = ports + device->phys_port_cnt, *port;
+
+	/* All start to withdraw first, so that they wait for a dead SA together. */
+	for (port = ports; port < end; port++)
+		if (rcu_access_pointer(port->state) && !port->omni_path)
+			port_ops->leaving(port);
+	for (port = ports; port < end; port++)
+		if (rcu_access_pointer(port->state))
+			port_remove(port);
+	kfree(ports);
+}
+
+static int add_device(struct ib_device *device)
+{
+	struct ib_at_port *ports;
+	int ret = -ENOMEM;
+	u32 num;
+
+	if (rdma_cap_ib_switch(device))
+		return -EOPNOTSUPP;
+	ports = kcalloc(device->phys_port_cnt, sizeof(*ports), GFP_KERNEL);
+	if (!ports)
+		goto fail;
+
+	rdma_for_each_port(device, num) {
+		ret = rdma_cap_ib_sa(device, num) ? port_add(&ports[num - 1], device, num) : 0;
+		if (ret) {
+			remove_device(device, ports);
+			goto fail;
+		}
+	}
+	ib_set_client_data(device, &port_client, ports);
+	return 0;
+
+fail:
+	ibdev_notice_ratelimited(device, "ib_at cannot use this device: %pe\n", ERR_PTR(ret));
+	return ret;
+}
+
+static struct ib_client port_client = {
+	.name = "ib_at",
+	.add = add_device,
+	.remove = remove_device,
+};
+
+int ib_at_ports_init(const struct ib_at_port_ops *ops)
+{
+	port_ops = ops;
+	return ib_register_client(&port_client);
+}
+
+void ib_at_ports_exit(void)
+{
+	ib_unregister_client(&port_client);
+}

@@ -1,0 +1,151 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IB_AT_PORT_H
+#define IB_AT_PORT_H
+
+#include <linux/if_infiniband.h>
+#include <linux/rculist.h>
+
+#include "ib_addr.h"
+
+#define IB_AT_PKEY_FULL	0x8000
+
+/* An IPoIB hardware address. */
+struct ib_at_hwaddr {
+	u8 flags;
+	u8 qpn[3];
+	u8 gid[16];
+};
+
+static_assert(sizeof(struct ib_at_hwaddr) == INFINIBAND_ALEN);
+
+struct ib_at_gid_entry {
+	union ib_gid gid;
+	u16 index;
+};
+
+struct ib_at_pkey_entry {
+	u16 pkey;
+	u16 index;
+};
+
+/**
+ * struct ib_at_epochs - a port's events, numbered
+ * @now: the latest
+ * @hard: the latest that voids every earlier answer of the SA. The others, a
+ *	new SM or a request to register again, only cast doubt.
+ */
+struct ib_at_epochs {
+	u32 now;
+	u32 hard;
+};
+
+/**
+ * struct ib_at_port_state - a port at one moment; never changed, freed by RCU
+ * @port: the port
+ * @epochs: its events so far
+ * @active: it can carry traffic
+ * @lmc: its LID mask count
+ * @sm_sl: the SM's service level
+ * @lid: its base LID
+ * @sm_lid: the SM's LID
+ * @pkey_count: the length of @pkeys
+ * @gid_count: the length of @gids
+ * @pkeys: the P_Key table without its empty entries
+ * @gids: the GID table, likewise
+ */
+struct ib_at_port_state {
+	struct ib_at_port *port;
+	struct ib_at_epochs epochs;
+	bool active;
+	u8 lmc;
+	u8 sm_sl;
+	u16 lid;
+	u16 sm_lid;
+	unsigned int pkey_count;
+	unsigned int gid_count;
+	struct ib_at_pkey_entry *pkeys;
+	struct ib_at_gid_entry gids[];
+};
+
+/**
+ * struct ib_at_port - an InfiniBand port; found and used under RCU
+ * @node: in ib_at_ports
+ * @state: replaced by @refresh alone
+ * @device: its device
+ * @num: its number there
+ * @id: unlike any other port's, present or past
+ * @omni_path: it is known only so that it can be refused by name
+ * @sa: its SA client
+ * @publisher: keeps its ATS records
+ * @events: the &enum ib_event_type bits that @refresh has yet to see
+ * @refresh: reads the port again
+ * @handler: hears the device's events
+ */
+struct ib_at_port {
+	struct list_head node;
+	struct ib_at_port_state __rcu *state;
+	struct ib_device *device;
+	u32 num;
+	u32 id;
+	bool omni_path;
+	struct ib_at_sa *sa;
+	struct ib_at_publisher *publisher;
+	atomic_t events;
+	struct delayed_work refresh;
+	struct ib_event_handler handler;
+};
+
+/**
+ * struct ib_at_port_ops - how the layers above follow a port; all may sleep
+ * @attach: it is about to be visible
+ * @changing: its state is about to be replaced
+ * @changed: every reader now sees @state. Called after @attach too. Returns
+ *	false to have the port refreshed again.
+ * @leaving: its device is going, but still works
+ * @detach: nobody can find it any more
+ */
+struct ib_at_port_ops {
+	int (*attach)(struct ib_at_port *port);
+	void (*changing)(struct ib_at_port *port);
+	bool (*changed)(struct ib_at_port *port, const struct ib_at_port_state *state);
+	void (*leaving)(struct ib_at_port *port);
+	void (*detach)(struct ib_at_port *port);
+};
+
+/* Read under RCU or under the mutex. */
+extern struct list_head ib_at_ports;
+extern struct mutex ib_at_ports_mutex;
+
+#define ib_at_for_each_port(port) list_for_each_entry_rcu(port, &ib_at_ports, node)
+
+/* The partition of an IPoIB interface is in its broadcast address. */
+static inline u16 ib_at_netdev_pkey(const struct net_device *dev)
+{
+	return dev->broadcast[8] << 8 | dev->broadcast[9];
+}
+
+static inline bool ib_at_same_partition(u16 a, u16 b)
+{
+	return !((a ^ b) & ~IB_AT_PKEY_FULL);
+}
+
+static inline bool ib_at_epoch_void(const struct ib_at_epochs *epochs, u32 epoch)
+{
+	return (s32)(epoch - epochs->hard) < 0;
+}
+
+const struct ib_at_pkey_entry *ib_at_port_find_pkey(const struct ib_at_port_state *state,
+						    u16 pkey);
+enum ib_at_reason ib_at_port_by_netdev(const struct net_device *dev, u16 pkey,
+				       struct ib_at_endpoint *local,
+				       const struct ib_at_port_state **state);
+enum ib_at_reason ib_at_port_by_gid(const struct net *net, const union ib_gid *gid, u16 pkey,
+				    struct ib_at_endpoint *local,
+				    const struct ib_at_port_state **state);
+struct ib_at_port *ib_at_port_by_number(u32 ibdev_index, u32 num);
+bool ib_at_port_confirm_gid(struct ib_at_port *port, u16 index, const union ib_gid *gid);
+
+int ib_at_ports_init(const struct ib_at_port_ops *ops);
+void ib_at_ports_exit(void);
+
+#endif

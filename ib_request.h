@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IB_AT_REQUEST_H
+#define IB_AT_REQUEST_H
+
+#include "ib_addr.h"
+
+struct ib_at_step;
+
+/**
+ * struct ib_at_call - what a request is to do
+ * @step: tries to answer from what is known now. It runs under RCU, never
+ *	sleeps, and starts from the top each time, so an answer never mixes two
+ *	states of the host. Returns 0, ib_at_fail() or ib_at_block().
+ * @net: the namespace
+ * @args: arguments, copied if the request has to wait
+ * @args_size: their size
+ * @opts: path options or NULL, copied likewise
+ * @result: the caller's memory
+ * @timeout_ms: the deadline, or 0
+ */
+struct ib_at_call {
+	int (*step)(struct ib_at_step *step);
+	struct net *net;
+	const void *args;
+	size_t args_size;
+	const struct ib_at_path_opts *opts;
+	void *result;
+	u32 timeout_ms;
+};
+
+/**
+ * struct ib_at_step - one try at an answer
+ * @call: what is asked
+ * @req: who asks
+ * @op: the waiting request. NULL on the first try, which can hold nothing: if
+ *	that blocks, a second follows at once.
+ * @dev: the interface that a failure would name
+ * @peer: the IP address or GID that a failure would name
+ * @wake_at: when to try again unprompted; valid with @op
+ * @stage: the stage that a failure would name
+ * @expired: this is the last try
+ */
+struct ib_at_step {
+	const struct ib_at_call *call;
+	struct ib_at_req *req;
+	struct ib_at_op *op;
+	const struct net_device *dev;
+	struct in6_addr peer;
+	unsigned long wake_at;
+	u8 stage;
+	bool expired;
+};
+
+/**
+ * struct ib_at_hold - something that a waiting request watches or keeps
+ * @node: in its request's list
+ * @op: that request
+ * @release: frees it, after which nobody may pass it to ib_at_hold_wake()
+ * @wanted: set by a step that still needs it; the others are released
+ */
+struct ib_at_hold {
+	struct list_head node;
+	struct ib_at_op *op;
+	void (*release)(struct ib_at_hold *hold);
+	bool wanted;
+};
+
+/* For work that the answering of requests depends on. */
+extern struct workqueue_struct *ib_at_engine_wq;
+
+int ib_at_submit(struct ib_at_req *req, const struct ib_at_call *call);
+
+int ib_at_fail(struct ib_at_step *step, enum ib_at_reason reason);
+int ib_at_block(struct ib_at_step *step, enum ib_at_reason if_expired);
+bool ib_at_reached(struct ib_at_step *step, unsigned long time);
+unsigned long ib_at_started(const struct ib_at_step *step);
+
+void ib_at_hold_add(struct ib_at_step *step, struct ib_at_hold *hold,
+		    void (*release)(struct ib_at_hold *hold));
+struct ib_at_hold *ib_at_hold_next(struct ib_at_step *step, struct ib_at_hold *prev,
+				   void (*release)(struct ib_at_hold *hold));
+void ib_at_hold_wake(struct ib_at_hold *hold);
+
+void ib_at_requests_wake(const struct net *net);
+void ib_at_requests_end(const struct net *net);
+
+int ib_at_requests_init(void);
+void ib_at_requests_exit(void);
+
+#endif

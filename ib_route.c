@@ -1,0 +1,332 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The route stage: which interface and port a request leaves by. */
+
+#include <linux/if_arp.h>
+#include <linux/inetdevice.h>
+#include <net/addrconf.h>
+#include <net/ip6_route.h>
+#include <net/ip_fib.h>
+#include <net/l3mdev.h>
+#include <net/route.h>
+
+#include "ib_ip.h"
+#include "ib_route.h"
+#include "ib_trace.h"
+
+#define DSCP_MASK 0xfc
+
+bool ib_at_dev_has_addr(struct net_device *dev, const struct in6_addr *ip)
+{
+	const struct in_ifaddr *ifa;
+	struct in_device *in_dev;
+
+	if (!ib_at_ip_is_v4(ip))
+		return IS_ENABLED(CONFIG_IPV6) && ipv6_chk_addr(dev_net(dev), ip, dev, 1);
+
+	in_dev = __in_dev_get_rcu(dev);
+	if (in_dev)
+		in_dev_for_each_ifa_rcu(ifa, in_dev)
+			if (ifa->ifa_local == ib_at_ip_v4(ip))
+				return true;
+	return false;
+}
+
+/* The interface that has @ip in the VRF of @near: @near itself, else InfiniBand first. */
+static struct net_device *owner_of(const struct in6_addr *ip, struct net_device *near)
+{
+	struct net_device *dev, *other = NULL;
+	int vrf;
+
+	if (ib_at_dev_has_addr(near, ip))
+		return near;
+	if (ib_at_ip_is_link_local(ip))
+		return NULL;
+
+	vrf = l3mdev_master_ifindex_rcu(near);
+	for_each_netdev_rcu(dev_net(near), dev) {
+		if (l3mdev_master_ifindex_rcu(dev) != vrf || !ib_at_dev_has_addr(dev, ip))
+			continue;
+		if (dev->type == ARPHRD_INFINIBAND)
+			return dev;
+		other = dev;
+	}
+	return other;
+}
+
+static enum ib_at_reason route_error(int err)
+{
+	return err == -ENOMEM || err == -ENOBUFS ? IB_AT_NO_MEMORY : IB_AT_NO_ROUTE;
+}
+
+static __always_inline void flow4_init(struct flowi4 *fl4, const struct ib_at_hop *hop, int oif)
+{
+	memset(fl4, 0, sizeof(*fl4));
+	flowi4_init_output(fl4, oif, 0, hop->tos & DSCP_MASK, RT_SCOPE_UNIVERSE, 0, 0,
+			   ib_at_ip_v4(&hop->dst), ib_at_ip_v4(&hop->src), 0, 0, GLOBAL_ROOT_UID);
+}
+
+/* For an address of this host, sets hop->owner to the loopback or VRF device. */
+static __always_inline enum ib_at_reason lookup4(struct net *net, struct ib_at_hop *hop, int oif)
+{
+	__be32 src = ib_at_ip_v4(&hop->src);
+	enum ib_at_reason reason = IB_AT_OK;
+	struct flowi4 fl4;
+	struct rtable *rt;
+
+	flow4_init(&fl4, hop, oif);
+	rt = __ip_route_output_key(net, &fl4);
+	if (IS_ERR(rt))
+		return src && !__ip_dev_find(net, src, false) ? IB_AT_SOURCE_NOT_LOCAL :
+								route_error(PTR_ERR(rt));
+
+	ipv6_addr_set_v4mapped(fl4.saddr, &hop->src);
+	hop->dev = READ_ONCE(rt->dst.dev);
+	hop->gateway = rt->rt_gw_family &&
+		       (rt->rt_gw_family != AF_INET || rt->rt_gw4 != ib_at_ip_v4(&hop->dst));
+	if (rt->rt_type == RTN_LOCAL)
+		hop->owner = hop->dev;
+	else if (rt->rt_type != RTN_UNICAST)
+		reason = IB_AT_NOT_UNICAST;
+	ip_rt_put(rt);
+	return reason;
+}
+
+static enum ib_at_reason lookup6(struct net *net, struct ib_at_hop *hop, int oif)
+{
+	struct flowi6 fl6 = {
+		.flowi6_oif = oif,
+		.daddr = hop->dst,
+		.saddr = hop->src,
+		.flowlabel = ip6_make_flowinfo(hop->tos & DSCP_MASK, 0),
+	};
+	enum ib_at_reason reason = IB_AT_OK;
+	const struct rt6_info *rt;
+	struct dst_entry *dst;
+	int err;
+
+	if (ipv6_addr_any(&hop->src)) {
+		err = ip6_dst_lookup(net, NULL, &dst, &fl6);
+	} else {
+		/* With a source, an interface is a mere hint unless a socket is bound to it. */
+		dst = ip6_route_output_flags(net, NULL, &fl6, oif ? RT6_LOOKUP_F_IFACE : 0);
+		err = dst->error;
+	}
+	if (err) {
+		dst_release(dst);
+		return route_error(err);
+	}
+
+	rt = container_of(dst, struct rt6_info, dst);
+	hop->src = fl6.saddr;
+	hop->dev = READ_ONCE(dst->dev);
+	hop->gateway = rt->rt6i_flags & RTF_GATEWAY && !ipv6_addr_equal(&rt->rt6i_gateway, &hop->dst);
+	if (rt->rt6i_flags & RTF_LOCAL)
+		hop->owner = hop->dev;
+	else if (rt->rt6i_flags & RTF_ANYCAST)
+		reason = IB_AT_NOT_UNICAST;
+	dst_release(dst);
+	return reason;
+}
+
+static __always_inline enum ib_at_reason lookup(struct net *net, struct ib_at_hop *hop, int oif)
+{
+	if (ib_at_ip_is_v4(&hop->dst))
+		return lookup4(net, hop, oif);
+	return IS_ENABLED(CONFIG_IPV6) ? lookup6(net, hop, oif) : IB_AT_NO_ROUTE;
+}
+
+/*
+ * With two ports on one subnet the IP stack sends by the first route, whatever
+ * the source. The peer would then see a GID that does not own our address, so
+ * leave by the source's own interface if that has a route too.
+ */
+static void prefer_interface(struct net *net, struct ib_at_hop *hop, struct net_device *dev)
+{
+	struct ib_at_hop other = *hop;
+	struct fib_result res;
+	struct flowi4 fl4;
+
+	if (dev->type != ARPHRD_INFINIBAND || hop->dev->type != ARPHRD_INFINIBAND)
+		return;
+	/* Given an interface and no route, IPv4 assumes that the peer is on the link. */
+	if (ib_at_ip_is_v4(&hop->dst)) {
+		flow4_init(&fl4, hop, dev->ifindex);
+		if (fib_lookup(net, &fl4, &res, 0))
+			return;
+	}
+	if (!lookup(net, &other, dev->ifindex))
+		*hop = other;
+}
+
+/* What the IP stack would loop back goes through the fabric, from port to port. */
+static void route_to_self(struct ib_at_hop *hop, struct net_device *bound, struct net_device *from)
+{
+	struct net_device *owner = owner_of(&hop->dst, bound ?: hop->dev);
+
+	hop->gateway = false;
+	if (owner)
+		hop->owner = owner;
+	if (hop->owner->type != ARPHRD_INFINIBAND)
+		hop->dev = hop->owner;
+	else
+		hop->dev = bound ?: from ?: hop->owner;
+}
+
+/* Everything but a flow with no source and no interface, to another host. */
+static noinline enum ib_at_reason refine(struct net *net, struct ib_at_hop *hop,
+					 struct net_device *bound, bool has_src)
+{
+	struct net_device *from = NULL;
+
+	/* A VRF chooses a table, not a way out. */
+	if (bound && netif_is_l3_master(bound))
+		bound = NULL;
+	if (has_src) {
+		from = owner_of(&hop->src, bound ?: hop->dev);
+		if (!from)
+			return IB_AT_SOURCE_NOT_LOCAL;
+	}
+
+	/* Bound to one interface, the IP stack overlooks the addresses of the others. */
+	if (bound && !hop->owner)
+		hop->owner = owner_of(&hop->dst, bound);
+	if (hop->owner)
+		route_to_self(hop, bound, from);
+	else if (from && !bound && from != hop->dev)
+		prefer_interface(net, hop, from);
+	return IB_AT_OK;
+}
+
+static bool bind_scope(struct ib_at_hop *hop, const union ib_at_sockaddr *addr)
+{
+	int scope = addr->sin6.sin6_scope_id;
+
+	if (addr->sa.sa_family != AF_INET6 || !ib_at_ip_is_link_local(&addr->sin6.sin6_addr) ||
+	    !scope)
+		return true;
+	if (!hop->ifindex)
+		hop->ifindex = scope;
+	return hop->ifindex == scope;
+}
+
+static __always_inline enum ib_at_reason read_args(const struct ib_at_addr_args *args,
+						   struct ib_at_hop *hop, bool *has_src)
+{
+	hop->ifindex = args->ifindex;
+	hop->tos = args->tos;
+	hop->owner = NULL;
+	if (!ib_at_ip_from_sockaddr(&hop->dst, &args->dst))
+		return IB_AT_BAD_FAMILY;
+	if (!ib_at_ip_is_unicast(&hop->dst))
+		return IB_AT_NOT_UNICAST;
+	if (args->method > IB_AT_METHOD_ATS || !bind_scope(hop, &args->dst))
+		return IB_AT_BAD_ARGUMENT;
+
+	if (!ib_at_ip_from_sockaddr(&hop->src, &args->src) && args->src.sa.sa_family)
+		return IB_AT_BAD_FAMILY;
+	*has_src = args->src.sa.sa_family && !ib_at_ip_is_any(&hop->src);
+	if (!*has_src)
+		hop->src = (struct in6_addr){};
+	else if (ib_at_ip_is_v4(&hop->src) != ib_at_ip_is_v4(&hop->dst))
+		return IB_AT_BAD_FAMILY;
+	else if (!bind_scope(hop, &args->src))
+		return IB_AT_BAD_ARGUMENT;
+
+	if (!hop->ifindex && (ib_at_ip_is_link_local(&hop->dst) || ib_at_ip_is_link_local(&hop->src)))
+		return IB_AT_NO_SCOPE;
+	return IB_AT_OK;
+}
+
+static __always_inline enum ib_at_reason find_hop(struct ib_at_step *step,
+						  const struct ib_at_addr_args *args,
+						  struct ib_at_hop *hop)
+{
+	struct net *net = step->call->net;
+	struct net_device *bound = NULL;
+	enum ib_at_reason reason;
+	bool has_src;
+
+	reason = read_args(args, hop, &has_src);
+	if (reason)
+		return reason;
+	if (hop->ifindex) {
+		bound = dev_get_by_index_rcu(net, hop->ifindex);
+		if (!bound)
+			return IB_AT_NO_INTERFACE;
+		step->dev = bound;
+		if (!netif_running(bound))
+			return IB_AT_INTERFACE_DOWN;
+	}
+
+	reason = lookup(net, hop, hop->ifindex);
+	if (!reason && (bound || has_src || hop->owner))
+		reason = refine(net, hop, bound, has_src);
+	if (reason)
+		return reason;
+	step->dev = hop->dev;
+	return netif_running(hop->dev) ? IB_AT_OK : IB_AT_INTERFACE_DOWN;
+}
+
+/* Sets @hop, and the local half of @result. */
+int ib_at_route(struct ib_at_step *step, const struct ib_at_addr_args *args,
+		struct ib_at_hop *hop, struct ib_at_addr *result)
+{
+	enum ib_at_reason reason;
+
+	step->stage = IB_AT_STAGE_ROUTE;
+	reason = find_hop(step, args, hop);
+	step->peer = hop->dst;
+	if (!reason)
+		reason = ib_at_port_by_netdev(hop->dev, 0, &result->local, &hop->state);
+	if (unlikely(reason))
+		return ib_at_fail(step, reason);
+
+	result->ifindex = hop->dev->ifindex;
+	ib_at_ip_to_sockaddr(&result->src, &hop->src, result->ifindex);
+	ib_at_ip_to_sockaddr(&result->dst, &hop->dst, result->ifindex);
+	trace_ib_at_route(&hop->dst, hop->dev, hop->gateway);
+	return 0;
+}
+
+/* The first interface that works; failing that, what is wrong with the last. */
+static enum ib_at_reason any_interface(struct ib_at_step *step, u16 pkey,
+				       struct ib_at_endpoint *local,
+				       const struct ib_at_port_state **state)
+{
+	enum ib_at_reason reason = IB_AT_NO_INTERFACE;
+	struct net_device *dev;
+
+	for_each_netdev_rcu(step->call->net, dev) {
+		if (dev->type != ARPHRD_INFINIBAND || !netif_running(dev) || netif_is_bond_slave(dev))
+			continue;
+		step->dev = dev;
+		reason = ib_at_port_by_netdev(dev, pkey, local, state);
+		if (!reason)
+			break;
+	}
+	return reason;
+}
+
+/* The local end for a peer that is named by GID. Sets step->dev if an interface gave it. */
+int ib_at_route_gid(struct ib_at_step *step, const struct ib_at_gid_args *args,
+		    struct ib_at_endpoint *local, const struct ib_at_port_state **state)
+{
+	struct net *net = step->call->net;
+	enum ib_at_reason reason;
+
+	step->stage = IB_AT_STAGE_ROUTE;
+	memcpy(&step->peer, &args->dgid, sizeof(step->peer));
+	if (!ib_at_gid_is_unicast(&args->dgid)) {
+		reason = IB_AT_NOT_UNICAST;
+	} else if (args->sgid.global.interface_id) {
+		reason = ib_at_port_by_gid(net, &args->sgid, args->pkey ?: IB_DEFAULT_PKEY_FULL,
+					   local, state);
+	} else if (args->ifindex) {
+		step->dev = dev_get_by_index_rcu(net, args->ifindex);
+		reason = step->dev ? ib_at_port_by_netdev(step->dev, args->pkey, local, state) :
+				     IB_AT_NO_INTERFACE;
+	} else {
+		reason = any_interface(step, args->pkey, local, state);
+	}
+	return reason ? ib_at_fail(step, reason) : 0;
+}

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Stored answers of the SA, paths and ATS alike. There is no timer: an entry
+ * is judged when it is found, and an old one is kept for the day that the SA
+ * is silent. Eviction gives a used entry a second chance, so that a hit writes
+ * to no list.
+ */
+
+#include <linux/rhashtable.h>
+#include <linux/slab.h>
+
+#include "ib_ip.h"
+#include "ib_sa_cache.h"
+#include "ib_stats.h"
+
+static_assert(sizeof(struct ib_at_answer) + sizeof(struct sa_path_rec) <= 192);
+
+static __always_inline int compare(struct rhashtable_compare_arg *arg, const void *entry)
+{
+	return !ib_at_key_equal(arg->key, &((const struct ib_at_answer *)entry)->key);
+}
+
+static const struct rhashtable_params table_params = {
+	.head_offset = offsetof(struct ib_at_answer, hash),
+	.key_offset = offsetof(struct ib_at_answer, key),
+	.key_len = sizeof(struct ib_at_key),
+	.hashfn = ib_at_key_hash,
+	.obj_cmpfn = compare,
+	.automatic_shrinking = true,
+};
+
+static struct hlist_head *peer_bucket(struct ib_at_cache *cache, const union ib_gid *peer)
+{
+	u64 guid = be64_to_cpu(peer->global.interface_id);
+
+	return &cache->by_peer[hash_64(guid, HASH_BITS(cache->by_peer))];
+}
+
+struct ib_at_answer *ib_at_answer_alloc(unsigned int count, size_t item_size)
+{
+	return kzalloc(sizeof(struct ib_at_answer) + count * item_size, GFP_ATOMIC | __GFP_NOWARN);
+}
+
+struct ib_at_answer *ib_at_cache_find(struct ib_at_cache *cache, const struct ib_at_key *key)
+{
+	struct ib_at_answer *entry = rhashtable_lookup(&cache->table, key, table_params);
+
+	if (entry && !READ_ONCE(entry->used))
+		WRITE_ONCE(entry->used, true);
+	return entry;
+}
+
+static void entry_free(struct ib_at_cache *cache, struct ib_at_answer *entry)
+{
+	lockdep_assert_held(&cache->lock);
+
+	hlist_del(&entry->by_peer);
+	list_del(&entry->clock);
+	cache->count--;
+	ib_at_stat_dec(cache->stats + IB_AT_CACHE_ENTRIES);
+	kfree_rcu(entry, rcu);
+}
+
+static void entry_remove(struct ib_at_cache *cache, struct ib_at_answer *entry)
+{
+	rhashtable_remove_fast(&cache->table, &entry->hash, table_params);
+	entry_free(cache, entry);
+}
+
+static void evict_one(struct ib_at_cache *cache)
+{
+	struct ib_at_answer *entry;
+	unsigned int spared = 0;
+
+	/* Bounded, since readers can mark entries as fast as we pass them. */
+	for (;;) {
+		entry = list_first_entry(&cache->clock, struct ib_at_answer, clock);
+		if (!READ_ONCE(entry->used) || spared++ == cache->count)
+			break;
+		WRITE_ONCE(entry->used, false);
+		list_move_tail(&entry->clock, &cache->clock);
+	}
+	ib_at_stat_inc(cache->stats + IB_AT_CACHE_EVICTIONS);
+	entry_remove(cache, entry);
+}
+
+/* Keep a copy of @answer if there is room. An older one goes in any case. */
+void ib_at_cache_store(struct ib_at_cache *cache, const struct ib_at_answer *answer,
+		       size_t item_size, unsigned int max)
+{
+	struct ib_at_answer *entry = NULL, *old;
+
+	if (max)
+		entry = kmemdup(answer, sizeof(*answer) + answer->count * item_size,
+				GFP_ATOMIC | __GFP_NOWARN);
+
+	spin_lock_bh(&cache->lock);
+	old = rhashtable_lookup_fast(&cache->table, &answer->key, table_params);
+	if (old && entry &&
+	    !rhashtable_replace_fast(&cache->table, &old->hash, &entry->hash, table_params)) {
+		WRITE_ONCE(entry->used, true);
+		entry_free(cache, old);
+	} else {
+		if (old)
+			entry_remove(cache, old);
+		if (entry && cache->count >= max)
+			evict_one(cache);
+		if (!entry || rhashtable_insert_fast(&cache->table, &entry->hash, table_params)) {
+			kfree(entry);
+			goto unlock;
+		}
+	}
+	hlist_add_head(&entry->by_peer, peer_bucket(cache, &entry->key.peer));
+	list_add_tail(&entry->clock, &cache->clock);
+	cache->count++;
+	ib_at_stat_inc(cache->stats + IB_AT_CACHE_ENTRIES);
+unlock:
+	spin_unlock_bh(&cache->lock);
+}
+
+void ib_at_cache_shrink(struct ib_at_cache *cache, unsigned int max)
+{
+	bool over;
+
+	do {
+		spin_lock_bh(&cache->lock);
+		over = cache->count > max;
+		if (over)
+			evict_one(cache);
+		spin_unlock_bh(&cache->lock);
+		cond_resched();
+	} while (over);
+}
+
+bool ib_at_filter_matches(const struct ib_at_cache_filter *filter, const struct ib_at_key *key)
+{
+	return (!filter->net || filter->net == key->net) &&
+	       (!filter->port || filter->port == key->port) &&
+	       (!filter->peer || ib_at_gid_equal(filter->peer, &key->peer));
+}
+
+static unsigned int drop_in_bucket(struct ib_at_cache *cache, struct hlist_head *bucket,
+				   const struct ib_at_cache_filter *filter)
+{
+	struct ib_at_answer *entry;
+	unsigned int dropped = 0;
+	struct hlist_node *next;
+
+	if (hlist_empty(bucket))
+		return 0;
+
+	spin_lock_bh(&cache->lock);
+	hlist_for_each_entry_safe(entry, next, bucket, by_peer) {
+		if (ib_at_filter_matches(filter, &entry->key)) {
+			entry_remove(cache, entry);
+			dropped++;
+		}
+	}
+	spin_unlock_bh(&cache->lock);
+	return dropped;
+}
+
+/* Returns how many went. Sleeps unless the filter names a peer. */
+unsigned int ib_at_cache_drop(struct ib_at_cache *cache, const struct ib_at_cache_filter *filter)
+{
+	unsigned int i, dropped = 0;
+
+	if (filter->peer)
+		return drop_in_bucket(cache, peer_bucket(cache, filter->peer), filter);
+
+	for (i = 0; i < HASH_SIZE(cache->by_peer); i++) {
+		dropped += drop_in_bucket(cache, &cache->by_peer[i], filter);
+		if (!(i % 64))
+			cond_resched();
+	}
+	return dropped;
+}
+
+/* Visit entries from @position on. An error stops the walk at that entry. */
+int ib_at_cache_walk(struct ib_at_cache *cache, unsigned long position[2],
+		     int (*visit)(const struct ib_at_answer *answer, void *context), void *context)
+{
+	for (; position[0] < HASH_SIZE(cache->by_peer); position[0]++, position[1] = 0) {
+		struct ib_at_answer *entry;
+		unsigned long index = 0;
+		int ret = 0;
+
+		spin_lock_bh(&cache->lock);
+		hlist_for_each_entry(entry, &cache->by_peer[position[0]], by_peer) {
+			if (index++ < position[1])
+				continue;
+			ret = visit(entry, context);
+			if (ret)
+				break;
+			position[1] = index;
+		}
+		spin_unlock_bh(&cache->lock);
+		if (ret)
+			return ret;
+	}
+	return 0;
+}
+
+int ib_at_cache_init(struct ib_at_cache *cache, unsigned int stats)
+{
+	cache->stats = stats;
+	cache->count = 0;
+	spin_lock_init(&cache->lock);
+	INIT_LIST_HEAD(&cache->clock);
+	hash_init(cache->by_peer);
+	return rhashtable_init(&cache->table, &table_params);
+}
+
+void ib_at_cache_destroy(struct ib_at_cache *cache)
+{
+	ib_at_cache_drop(cache, &(struct ib_at_cache_filter){});
+	rhashtable_destroy(&cache->table);
+}

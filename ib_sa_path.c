@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0
+/* GID pair to path. */
+
+#include <linux/bitfield.h>
+
+#include "ib_ip.h"
+#include "ib_path_query.h"
+#include "ib_sa_batch.h"
+#include "ib_sa_path.h"
+#include "ib_trace.h"
+
+#define QOS_CLASS_MAX 0xfff
+
+struct ib_at_cache ib_at_path_cache;
+
+static void path_fill(struct ib_at_sa_query *query, struct ib_sa_mad *mad)
+{
+	struct ib_at_lookup *lookup = ib_at_lookup_of(query);
+
+	ib_at_path_query_fill(mad, &lookup->key, &lookup->sgid);
+}
+
+static struct ib_at_answer *path_parse(const struct ib_at_lookup *lookup,
+				       struct ib_at_sa_reply *reply)
+{
+	unsigned int i, count = min_t(unsigned int, reply->left, lookup->key.num_paths);
+	struct ib_at_answer *answer = ib_at_answer_alloc(count, sizeof(struct sa_path_rec));
+
+	if (!answer)
+		return NULL;
+	for (i = 0; i < count; i++) {
+		struct sa_path_rec *path = (struct sa_path_rec *)answer->items + i;
+
+		if (!ib_at_sa_reply_read_path(reply, path) ||
+		    !ib_at_path_answers(path, &lookup->key, &lookup->sgid)) {
+			reply->reason = IB_AT_BAD_REPLY;
+			kfree(answer);
+			return NULL;
+		}
+	}
+	answer->count = count;
+	return answer;
+}
+
+static const struct ib_at_lookup_type path_type = {
+	.query = {
+		.fill = path_fill,
+		.done = ib_at_lookup_done,
+		.release = ib_at_lookup_free,
+		.record_size = IB_AT_PATH_REC_SIZE,
+		.first_gap_ms = IB_AT_SA_FIRST_GAP_MS,
+	},
+	.parse = path_parse,
+	.queued = ib_at_batch_join,
+	.ended = ib_at_batch_leave,
+	.cache = &ib_at_path_cache,
+	.cache_max = &ib_at_params.path_cache_max,
+	.item_size = sizeof(struct sa_path_rec),
+};
+
+bool ib_at_path_opts_valid(const struct ib_at_path_opts *opts)
+{
+	return !(opts->flags & ~(IB_AT_KEY_HAS | IB_AT_FRESH | IB_AT_NO_STALE)) &&
+	       opts->qos_class <= QOS_CLASS_MAX && opts->min_mtu <= IB_MTU_4096 &&
+	       opts->num_paths <= IB_AT_MAX_PATHS;
+}
+
+static void key_add_opts(struct ib_at_key *key, const struct ib_at_path_opts *opts)
+{
+	if (opts->flags & IB_AT_HAS_SERVICE_ID)
+		key->service_id = opts->service_id;
+	if (opts->flags & IB_AT_HAS_QOS_CLASS)
+		key->qos_class = opts->qos_class;
+	if (opts->flags & IB_AT_HAS_TRAFFIC_CLASS)
+		key->traffic_class = opts->traffic_class;
+	if (opts->num_paths)
+		key->num_paths = opts->num_paths;
+	key->flags = (opts->flags & IB_AT_KEY_HAS) | FIELD_PREP(IB_AT_KEY_MTU, opts->min_mtu);
+}
+
+/* As ib_at_ask(). An answer with no path is the caller's to judge. */
+const struct ib_at_answer *ib_at_path_ask(struct ib_at_step *step,
+					  const struct ib_at_port_state *state,
+					  const struct ib_at_endpoint *local, u16 pkey,
+					  const union ib_gid *dgid,
+					  const struct ib_at_path_opts *opts, u8 *origin)
+{
+	struct ib_at_question question = {
+		.key = {
+			.peer = *dgid,
+			.net = ib_at_net_key(step->call->net),
+			.port = state->port->id,
+			.pkey = pkey,
+			.gid_index = local->gid_index,
+			.num_paths = 1,
+		},
+		.type = &path_type,
+		.state = state,
+		.sgid = &local->gid,
+		.lifetimes = ib_at_path_lifetimes(),
+	};
+	const struct ib_at_answer *answer;
+
+	if (opts) {
+		key_add_opts(&question.key, opts);
+		question.flags = opts->flags;
+	}
+	step->stage = IB_AT_STAGE_SA;
+	answer = ib_at_ask(step, &question);
+	*origin = question.origin;
+	if (!IS_ERR(answer))
+		trace_ib_at_path(dgid, answer->count, question.origin);
+	return answer;
+}
+
+/* The fields that decide where and how a packet goes. */
+ib_sa_comp_mask ib_at_path_compare(const struct sa_path_rec *a, const struct sa_path_rec *b)
+{
+	const struct {
+		bool same;
+		ib_sa_comp_mask bit;
+	} fields[] = {
+		{ ib_at_gid_equal(&a->dgid, &b->dgid), IB_SA_PATH_REC_DGID },
+		{ ib_at_gid_equal(&a->sgid, &b->sgid), IB_SA_PATH_REC_SGID },
+		{ a->ib.dlid == b->ib.dlid, IB_SA_PATH_REC_DLID },
+		{ a->ib.slid == b->ib.slid, IB_SA_PATH_REC_SLID },
+		{ a->flow_label == b->flow_label, IB_SA_PATH_REC_FLOW_LABEL },
+		{ a->hop_limit == b->hop_limit, IB_SA_PATH_REC_HOP_LIMIT },
+		{ a->traffic_class == b->traffic_class, IB_SA_PATH_REC_TRAFFIC_CLASS },
+		{ ib_at_same_partition(be16_to_cpu(a->pkey), be16_to_cpu(b->pkey)),
+		  IB_SA_PATH_REC_PKEY },
+		{ a->sl == b->sl, IB_SA_PATH_REC_SL },
+		{ a->mtu == b->mtu, IB_SA_PATH_REC_MTU },
+		{ a->rate == b->rate, IB_SA_PATH_REC_RATE },
+		{ a->packet_life_time == b->packet_life_time, IB_SA_PATH_REC_PACKET_LIFE_TIME },
+	};
+	ib_sa_comp_mask differs = 0;
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(fields); i++)
+		if (!fields[i].same)
+			differs |= fields[i].bit;
+	return differs;
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IB_AT_SA_PATH_H
+#define IB_AT_SA_PATH_H
+
+#include "ib_params.h"
+#include "ib_sa_lookup.h"
+
+extern struct ib_at_cache ib_at_path_cache;
+
+static inline const struct sa_path_rec *ib_at_answer_paths(const struct ib_at_answer *answer)
+{
+	return (const void *)answer->items;
+}
+
+static inline struct ib_at_lifetimes ib_at_path_lifetimes(void)
+{
+	return (struct ib_at_lifetimes){
+		.refresh = READ_ONCE(ib_at_params.path_refresh_s),
+		.ttl = READ_ONCE(ib_at_params.path_ttl_s),
+		.grace = READ_ONCE(ib_at_params.path_grace_s),
+	};
+}
+
+bool ib_at_path_opts_valid(const struct ib_at_path_opts *opts);
+const struct ib_at_answer *ib_at_path_ask(struct ib_at_step *step,
+					  const struct ib_at_port_state *state,
+					  const struct ib_at_endpoint *local, u16 pkey,
+					  const union ib_gid *dgid,
+					  const struct ib_at_path_opts *opts, u8 *origin);
+ib_sa_comp_mask ib_at_path_compare(const struct sa_path_rec *a, const struct sa_path_rec *b);
+
+#endif

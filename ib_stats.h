@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IB_AT_STATS_H
+#define IB_AT_STATS_H
+
+#include <linux/percpu.h>
+
+#include "ib_addr.h"
+
+enum ib_at_stat {
+	IB_AT_STAT_REQUESTS,
+	IB_AT_STAT_PENDING,
+	IB_AT_STAT_CANCELLED,
+	IB_AT_STAT_REPORTS,
+	IB_AT_STAT_SA_SENDS,
+	IB_AT_STAT_SA_RESENDS,
+	IB_AT_STAT_SA_REPLIES,
+	IB_AT_STAT_SA_BUSY,
+	IB_AT_STAT_SA_FOREIGN,
+	IB_AT_STAT_BATCHES,
+	IB_AT_STAT_BATCH_FALLBACKS,
+	IB_AT_STAT_ATS_SETS,
+	IB_AT_STAT_ATS_DELETES,
+	IB_AT_STAT_LS_PATHS,
+	IB_AT_STAT_LS_ADDRESSES,
+	IB_AT_STAT_LS_BACK_ONE_WAY,
+	IB_AT_STAT_LS_BACK_UNKNOWN,
+	IB_AT_STAT_LS_BACK_PORT,
+	IB_AT_STAT_LS_BACK_MEMORY,
+	IB_AT_STAT_LS_BACK_TIMEOUT,
+	IB_AT_STAT_LS_BACK_FAILED,
+	IB_AT_STAT_LS_BACK_STOPPING,
+	/* Each cache has one run of enum ib_at_cache_stat. */
+	IB_AT_STAT_PATH_CACHE,
+	IB_AT_STAT_ATS_CACHE = IB_AT_STAT_PATH_CACHE + 7,
+	/* One for each reason. */
+	IB_AT_STAT_FAILED = IB_AT_STAT_ATS_CACHE + 7,
+	IB_AT_STAT_COUNT = IB_AT_STAT_FAILED + IB_AT_REASON_COUNT
+};
+
+enum ib_at_cache_stat {
+	IB_AT_CACHE_ENTRIES,
+	IB_AT_CACHE_HITS,
+	IB_AT_CACHE_MISSES,
+	IB_AT_CACHE_MERGED,
+	IB_AT_CACHE_REFRESHES,
+	IB_AT_CACHE_STALE,
+	IB_AT_CACHE_EVICTIONS,
+	IB_AT_CACHE_STAT_COUNT
+};
+
+#define IB_AT_STAT_NAME_SIZE 48
+
+DECLARE_PER_CPU(unsigned long, ib_at_stats[IB_AT_STAT_COUNT]);
+
+static inline void ib_at_stat_inc(unsigned int stat)
+{
+	this_cpu_inc(ib_at_stats[stat]);
+}
+
+static inline void ib_at_stat_dec(unsigned int stat)
+{
+	this_cpu_dec(ib_at_stats[stat]);
+}
+
+unsigned long ib_at_stat_read(unsigned int stat);
+bool ib_at_stat_name(unsigned int stat, char name[IB_AT_STAT_NAME_SIZE]);
+
+#endif

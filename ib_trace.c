@@ -1,0 +1,7 @@
+// SPDX-License-Identifier: GPL-2.0
+
+/* sparse cannot follow the tracepoint macros. */
+#ifndef __CHECKER__
+#define CREATE_TRACE_POINTS
+#include "ib_trace.h"
+#endif

@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Asking ib_at, and what the rest of the stack says it should answer.
+
+PARAMETERS=/sys/module/ib_at/parameters
+
+# ask HOST ARGUMENT...: run "ibat -j". Sets ANSWER, STATUS and TOOK_MS.
+ask() {
+	local start=${EPOCHREALTIME/./}
+
+	STATUS=0
+	ANSWER=$(on "$1" ibat -j "${@:2}" 2>/tmp/stderr) || STATUS=$?
+	# shellcheck disable=SC2034
+	TOOK_MS=$(((${EPOCHREALTIME/./} - start) / 1000))
+}
+
+# field KEY: its first value in ANSWER, without quotes; empty if it has none.
+field() {
+	local pattern="\"$1\": ?(\"([^\"]*)\"|\\[[^]]*\\]|[^,}]*)"
+
+	[[ $ANSWER =~ $pattern ]] || return 0
+	echo "${BASH_REMATCH[2]:-${BASH_REMATCH[1]}}"
+}
+
+# has KEY=VALUE...: in ANSWER.
+has() {
+	local pair
+
+	for pair; do
+		[[ $(field "${pair%%=*}") == "${pair#*=}" ]] || fail "expected $pair in $ANSWER"
+	done
+}
+
+# answers HOST ARGUMENT...: ask, which must succeed.
+answers() {
+	ask "$@"
+	((STATUS == 0)) || fail "ibat ${*:2}: status $STATUS: $(</tmp/stderr)"
+}
+
+# refuses REASON HOST ARGUMENT...: ask, which must fail for that reason.
+refuses() {
+	ask "${@:2}"
+	equal "$STATUS" 1
+	has "reason=$1"
+}
+
+# gives KEY=VALUE HOST ARGUMENT...: for use with eventually.
+gives() {
+	ask "${@:2}"
+	has "$1"
+}
+
+# short_gid GID: the form that ibat prints, for a GID whose prefix ends in zeros.
+short_gid() {
+	local groups text
+
+	IFS=: read -ra groups <<<"$1"
+	printf -v text '%x:' "${groups[@]/#/0x}"
+	text=${text/:0:0:0:/::}
+	echo "${text%:}"
+}
+
+# gid_of HCA [PORT]
+gid_of() { short_gid "$(port_attr "$1" "${2:-1}" gids/0)"; }
+
+# hwaddr_of HOST INTERFACE
+hwaddr_of() {
+	[[ $(ip -n "$1" link show "$2") =~ link/infiniband\ ([0-9a-f:]*) ]]
+	echo "${BASH_REMATCH[1]}"
+}
+
+# param NAME VALUE
+param() { echo "$2" >"$PARAMETERS/$1"; }
+
+# counter NAME: one of "ibat stats".
+counter() {
+	local ANSWER
+
+	ANSWER=$(ibat -j stats)
+	field "$1"
+}
+
+# path_queries HCA [PORT]: since sa_reset. IPoIB's own do not ask for a reversible path.
+path_queries() { sa_count "$1" "${2:-1}" 0x35 '' 0x800; }
+
+all_published() { [[ $(on "$1" ibat -j local) != *'"pending"'* ]]; }
+
+# published HOST...: wait until the SA has their addresses.
+published() {
+	local name
+
+	for name; do
+		eventually 20 all_published "$name"
+	done
+}
+
+# ulp HOST COMMAND [KEY=VALUE...]: have tests/ulp do something. Sets ANSWER.
+ulp() {
+	[[ -e /sys/module/ib_at_ulp ]] || insmod /modules/ib_at_ulp.ko
+	# shellcheck disable=SC2016
+	ANSWER=$(on "$1" sh -c 'exec 3<>/sys/kernel/debug/ib_at_ulp; echo "$*" >&3 && cat <&3' \
+		ulp "${@:2}") || fail "ulp ${*:2}"
+}
