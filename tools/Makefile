@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0
+
+PKG_CONFIG ?= pkg-config
+PACKAGES = libmnl json-c
+
+CFLAGS ?= -O2 -g
+IBAT_CFLAGS = -std=gnu11 -Wall -Wextra -D_GNU_SOURCE -I../uapi \
+	$(shell $(PKG_CONFIG) --cflags $(PACKAGES))
+IBAT_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES))
+
+OBJECTS = $(patsubst %.c,%.o,$(wildcard *.c))
+
+.PHONY: clean
+
+ibat: $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(IBAT_LIBS)
+
+%.o: %.c ibat.h ../uapi/ib_at_netlink.h
+	$(CC) $(IBAT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+clean:
+	$(RM) ibat *.o

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The generic netlink socket, opened on first use. One request is open at a time. */
+
+#include <errno.h>
+#include <linux/genetlink.h>
+#include <poll.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "ibat.h"
+
+/* A target is a nest of at most two addresses and a scope. */
+#define TARGET_SIZE	(MNL_ATTR_HDRLEN * 4 + 2 * sizeof(struct in6_addr) + sizeof(uint32_t))
+#define REQUEST_SIZE	(IB_AT_MAX_TARGETS * TARGET_SIZE + 1024)
+#define REPLY_SIZE	65536
+
+static struct mnl_socket *sock;
+static uint16_t family;
+static uint32_t monitor_group;
+/* The kernel's words for the last error, if it gave any. */
+static char explanation[256];
+
+static const struct nlattr *find_attr(const struct nlmsghdr *message, size_t offset, uint16_t type)
+{
+	const struct nlattr *attr;
+
+	mnl_attr_for_each(attr, message, offset)
+		if (mnl_attr_get_type(attr) == type)
+			return attr;
+	return NULL;
+}
+
+const struct nlattr *reply_attr(const struct nlmsghdr *reply, uint16_t type)
+{
+	return find_attr(reply, GENL_HDRLEN, type);
+}
+
+static struct nlmsghdr *message_new(uint16_t type, uint8_t cmd, uint16_t flags)
+{
+	static uint32_t buffer[REQUEST_SIZE / sizeof(uint32_t)];
+	struct nlmsghdr *message = mnl_nlmsg_put_header(buffer);
+	struct genlmsghdr *header = mnl_nlmsg_put_extra_header(message, GENL_HDRLEN);
+
+	message->nlmsg_type = type;
+	message->nlmsg_flags = NLM_F_REQUEST | flags;
+	header->cmd = cmd;
+	header->version = IB_AT_FAMILY_VERSION;
+	return message;
+}
+
+/* Both an acknowledgement and the end of a dump begin with an error number. */
+static int read_ending(const struct nlmsghdr *message)
+{
+	size_t size = message->nlmsg_type == NLMSG_ERROR ? sizeof(struct nlmsgerr) : sizeof(int);
+	const struct nlattr *text = NULL;
+
+	if (message->nlmsg_flags & NLM_F_ACK_TLVS)
+		text = find_attr(message, size, NLMSGERR_ATTR_MSG);
+	snprintf(explanation, sizeof(explanation), "%s", text ? mnl_attr_get_str(text) : "");
+	return *(int *)mnl_nlmsg_get_payload(message);
+}
+
+/* One datagram. Returns 1 if more will follow, 0 at the end, or a negative errno. */
+static int receive(reply_fn each, void *context)
+{
+	static uint32_t buffer[REPLY_SIZE / sizeof(uint32_t)];
+	int left = mnl_socket_recvfrom(sock, buffer, sizeof(buffer));
+	const struct nlmsghdr *message = (struct nlmsghdr *)buffer;
+
+	if (left < 0)
+		return errno == EINTR ? 1 : -errno;
+	for (; mnl_nlmsg_ok(message, left); message = mnl_nlmsg_next(message, &left)) {
+		if (message->nlmsg_type == NLMSG_ERROR || message->nlmsg_type == NLMSG_DONE)
+			return read_ending(message);
+		each(message, context);
+	}
+	return 1;
+}
+
+/* Returns 0 or a negative errno. */
+int request_try(const struct nlmsghdr *request, reply_fn each, void *context)
+{
+	int ret;
+
+	explanation[0] = '\0';
+	if (mnl_socket_sendto(sock, request, request->nlmsg_len) < 0)
+		return -errno;
+	do {
+		ret = receive(each, context);
+	} while (ret > 0);
+	return ret;
+}
+
+void request_failed(int error)
+{
+	if (explanation[0])
+		die(EXIT_FAILURE, "%s", explanation);
+	if (error == -EPERM)
+		die(EXIT_FAILURE, "not permitted without CAP_NET_ADMIN");
+	die(EXIT_FAILURE, "netlink: %s", strerror(-error));
+}
+
+void request_run(const struct nlmsghdr *request, reply_fn each, void *context)
+{
+	int ret = request_try(request, each, context);
+
+	if (ret)
+		request_failed(ret);
+}
+
+static void read_group(const struct nlattr *group)
+{
+	const struct nlattr *attr;
+	const char *name = NULL;
+	uint32_t id = 0;
+
+	mnl_attr_for_each_nested(attr, group) {
+		if (mnl_attr_get_type(attr) == CTRL_ATTR_MCAST_GRP_ID)
+			id = mnl_attr_get_u32(attr);
+		else if (mnl_attr_get_type(attr) == CTRL_ATTR_MCAST_GRP_NAME)
+			name = mnl_attr_get_str(attr);
+	}
+	if (is_word(name, IB_AT_MCGRP_MONITOR))
+		monitor_group = id;
+}
+
+static void read_family(const struct nlmsghdr *reply, void *id)
+{
+	const struct nlattr *groups = reply_attr(reply, CTRL_ATTR_MCAST_GROUPS), *group;
+
+	*(uint16_t *)id = mnl_attr_get_u16(reply_attr(reply, CTRL_ATTR_FAMILY_ID));
+	if (groups)
+		mnl_attr_for_each_nested(group, groups)
+			read_group(group);
+}
+
+static void connect_once(void)
+{
+	struct nlmsghdr *request;
+	int on = 1, ret;
+
+	if (sock)
+		return;
+	sock = mnl_socket_open(NETLINK_GENERIC);
+	if (!sock || mnl_socket_bind(sock, 0, MNL_SOCKET_AUTOPID) ||
+	    mnl_socket_setsockopt(sock, NETLINK_CAP_ACK, &on, sizeof(on)) ||
+	    mnl_socket_setsockopt(sock, NETLINK_EXT_ACK, &on, sizeof(on)))
+		die(EXIT_FAILURE, "cannot open a netlink socket: %s", strerror(errno));
+
+	request = message_new(GENL_ID_CTRL, CTRL_CMD_GETFAMILY, NLM_F_ACK);
+	mnl_attr_put_strz(request, CTRL_ATTR_FAMILY_NAME, IB_AT_FAMILY_NAME);
+	ret = request_try(request, read_family, &family);
+	if (ret == -ENOENT)
+		die(EXIT_FAILURE, "the ib_at module is not loaded; try \"modprobe ib_at\"");
+	if (ret)
+		request_failed(ret);
+}
+
+/* @flags is NLM_F_DUMP or NLM_F_ACK. There is room for IB_AT_MAX_TARGETS. */
+struct nlmsghdr *request_new(uint8_t cmd, uint16_t flags)
+{
+	connect_once();
+	return message_new(family, cmd, flags);
+}
+
+/* The controller's own group, whose number is fixed, tells when the module goes. */
+void events_subscribe(void)
+{
+	uint32_t controller = GENL_ID_CTRL;
+
+	connect_once();
+	if (mnl_socket_setsockopt(sock, NETLINK_ADD_MEMBERSHIP, &controller, sizeof(controller)) ||
+	    mnl_socket_setsockopt(sock, NETLINK_ADD_MEMBERSHIP, &monitor_group,
+				  sizeof(monitor_group)))
+		request_failed(-errno);
+}
+
+struct listener {
+	reply_fn each;
+	void *context;
+	bool unloaded;
+};
+
+static void read_event(const struct nlmsghdr *event, void *context)
+{
+	const struct genlmsghdr *header = mnl_nlmsg_get_payload(event);
+	struct listener *listener = context;
+
+	if (event->nlmsg_type == family)
+		listener->each(event, listener->context);
+	else if (header->cmd == CTRL_CMD_DELFAMILY)
+		listener->unloaded = mnl_attr_get_u16(reply_attr(event, CTRL_ATTR_FAMILY_ID)) == family;
+}
+
+/*
+ * Returns 0 once @stop_fd is readable, -ENOBUFS if events were lost, -ENOENT if
+ * the module was unloaded, or another negative errno.
+ */
+int events_read(int stop_fd, reply_fn each, void *context)
+{
+	struct pollfd fds[] = { { mnl_socket_get_fd(sock), POLLIN, 0 }, { stop_fd, POLLIN, 0 } };
+	struct listener listener = { each, context, false };
+
+	while (!listener.unloaded) {
+		int ret;
+
+		if (poll(fds, ARRAY_SIZE(fds), -1) < 0)
+			return -errno;
+		if (!fds[0].revents)
+			return 0;
+		ret = receive(read_event, &listener);
+		if (ret < 0)
+			return ret;
+	}
+	return -ENOENT;
+}

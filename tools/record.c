@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Replies as JSON objects. Scripts rely on the keys. */
+
+#include <arpa/inet.h>
+#include <inttypes.h>
+#include <linux/genetlink.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "ibat.h"
+
+enum kind { NUMBER, TEXT, BYTES, FLAG, ID, VIA, ERRNO, MTU, RATE };
+
+static const struct {
+	const char *key;
+	enum kind kind;
+} fields[IB_AT_A_MAX + 1] = {
+	[IB_AT_A_DST] = { "dst", BYTES },
+	[IB_AT_A_SRC] = { "src", BYTES },
+	[IB_AT_A_DGID] = { "dgid", BYTES },
+	[IB_AT_A_SGID] = { "sgid", BYTES },
+	[IB_AT_A_MAC] = { "mac", BYTES },
+	[IB_AT_A_IFNAME] = { "dev", TEXT },
+	[IB_AT_A_VIA] = { "via", VIA },
+	[IB_AT_A_SERVICE_ID] = { "service_id", ID },
+	[IB_AT_A_QOS_CLASS] = { "qos", NUMBER },
+	[IB_AT_A_TRAFFIC_CLASS] = { "tclass", NUMBER },
+	[IB_AT_A_MTU] = { "mtu_code", MTU },
+	[IB_AT_A_IBDEV] = { "ibdev", TEXT },
+	[IB_AT_A_PORT] = { "port", NUMBER },
+	[IB_AT_A_PKEY] = { "pkey", NUMBER },
+	[IB_AT_A_PKEY_INDEX] = { "pkey_index", NUMBER },
+	[IB_AT_A_QPN] = { "qpn", NUMBER },
+	[IB_AT_A_CONNECTED_MODE] = { "connected_mode", FLAG },
+	[IB_AT_A_SLID] = { "slid", NUMBER },
+	[IB_AT_A_DLID] = { "dlid", NUMBER },
+	[IB_AT_A_SL] = { "sl", NUMBER },
+	[IB_AT_A_RATE] = { "rate_code", RATE },
+	[IB_AT_A_HOP_LIMIT] = { "hop_limit", NUMBER },
+	[IB_AT_A_FLOW_LABEL] = { "flow_label", NUMBER },
+	[IB_AT_A_PACKET_LIFE] = { "packet_life", NUMBER },
+	[IB_AT_A_CACHED] = { "cached", FLAG },
+	[IB_AT_A_STALE] = { "stale", FLAG },
+	[IB_AT_A_ADDR] = { "addr", BYTES },
+	[IB_AT_A_UNPUBLISHED] = { "unpublished", TEXT },
+	[IB_AT_A_EVENT] = { "event", TEXT },
+	[IB_AT_A_RULE] = { "rule", TEXT },
+	[IB_AT_A_AGE_MS] = { "age_ms", NUMBER },
+	[IB_AT_A_NAME] = { "name", TEXT },
+	[IB_AT_A_VALUE] = { "value", NUMBER },
+	[IB_AT_A_SM_LID] = { "sm_lid", NUMBER },
+	[IB_AT_A_SILENCE_MS] = { "sa_silence_ms", NUMBER },
+	[IB_AT_A_ERRNO] = { "error", ERRNO },
+	[IB_AT_A_STAGE] = { "stage", TEXT },
+	[IB_AT_A_REASON] = { "reason", TEXT },
+	[IB_AT_A_MESSAGE] = { "message", TEXT },
+};
+
+/* Gb/s by PathRecord rate code. */
+static const char * const rates[] = {
+	[2] = "2.5", "10", "30", "5", "20", "40", "60", "80", "120", "14", "56", "112", "168",
+	"25", "100", "200", "300", "28", "50", "400", "600", "800",
+};
+
+static const char * const methods[] = {
+	[IB_AT_VIA_AUTO] = "auto",
+	[IB_AT_VIA_ARP] = "arp",
+	[IB_AT_VIA_ATS] = "ats",
+	[IB_AT_VIA_LOCAL] = "local",
+};
+
+void record_set(json_object *record, const char *key, const char *text)
+{
+	char *clean = printable(text, true);
+
+	json_object_object_add(record, key, must(json_object_new_string(clean)));
+	free(clean);
+}
+
+/* A MAC, an IP address or a GID, told apart by size. */
+void record_set_bytes(json_object *record, const char *key, const void *bytes, size_t size)
+{
+	char text[INET6_ADDRSTRLEN];
+	const uint8_t *mac = bytes;
+
+	if (size == ETH_ALEN)
+		sprintf(text, "%02x:%02x:%02x:%02x:%02x:%02x", mac[0], mac[1], mac[2], mac[3],
+			mac[4], mac[5]);
+	else
+		inet_ntop(size == sizeof(struct in_addr) ? AF_INET : AF_INET6, bytes, text,
+			  sizeof(text));
+	record_set(record, key, text);
+}
+
+/* Any value as text, or NULL. */
+const char *record_get(json_object *record, const char *key)
+{
+	return json_object_get_string(json_object_object_get(record, key));
+}
+
+void record_rename(json_object *record, const char *from, const char *to)
+{
+	json_object *value = json_object_object_get(record, from);
+
+	if (!value)
+		return;
+	json_object_object_add(record, to, json_object_get(value));
+	json_object_object_del(record, from);
+}
+
+static void set_number(json_object *record, const char *key, uint64_t value)
+{
+	json_object_object_add(record, key, must(json_object_new_uint64(value)));
+}
+
+static uint64_t attr_number(const struct nlattr *attr)
+{
+	switch (mnl_attr_get_payload_len(attr)) {
+	case sizeof(uint8_t):
+		return mnl_attr_get_u8(attr);
+	case sizeof(uint16_t):
+		return mnl_attr_get_u16(attr);
+	case sizeof(uint32_t):
+		return mnl_attr_get_u32(attr);
+	case sizeof(uint64_t):
+		return mnl_attr_get_u64(attr);
+	default:
+		return 0;
+	}
+}
+
+static void set_attr(json_object *record, const struct nlattr *attr)
+{
+	uint16_t type = mnl_attr_get_type(attr);
+	uint64_t number = attr_number(attr);
+	char id[sizeof("0x0123456789abcdef")];
+	const char *key;
+
+	if (type > IB_AT_A_MAX || !fields[type].key)
+		return;
+	key = fields[type].key;
+	switch (fields[type].kind) {
+	case TEXT:
+		record_set(record, key, mnl_attr_get_str(attr));
+		break;
+	case BYTES:
+		record_set_bytes(record, key, mnl_attr_get_payload(attr),
+				 mnl_attr_get_payload_len(attr));
+		break;
+	case FLAG:
+		json_object_object_add(record, key, must(json_object_new_boolean(true)));
+		break;
+	case ID:
+		sprintf(id, "0x%016" PRIx64, number);
+		record_set(record, key, id);
+		break;
+	case VIA:
+		record_set(record, key, number < ARRAY_SIZE(methods) ? methods[number] : "unknown");
+		break;
+	case ERRNO:
+		record_set(record, key, strerrorname_np(number) ?: "unknown");
+		break;
+	case MTU:
+		if (number >= 1 && number <= 5)
+			set_number(record, "mtu", 128 << number);
+		set_number(record, key, number);
+		break;
+	case RATE:
+		if (number < ARRAY_SIZE(rates) && rates[number])
+			json_object_object_add(record, "rate", must(json_tokener_parse(rates[number])));
+		set_number(record, key, number);
+		break;
+	case NUMBER:
+		set_number(record, key, number);
+	}
+}
+
+/* Every attribute but the paths. */
+void record_fill(json_object *record, const struct nlmsghdr *reply)
+{
+	const struct nlattr *attr;
+
+	mnl_attr_for_each(attr, reply, GENL_HDRLEN)
+		set_attr(record, attr);
+}
+
+/* Netlink leaves out a flag that is not set; JSON says false. */
+void record_default_false(json_object *record, const char *key)
+{
+	if (!json_object_object_get(record, key))
+		json_object_object_add(record, key, must(json_object_new_boolean(false)));
+}
+
+/* Gives @records one copy of @record for each path in @reply, or @record itself if none. */
+void record_add_paths(json_object *records, json_object *record, const struct nlmsghdr *reply)
+{
+	const struct nlattr *path, *attr;
+
+	if (!reply_attr(reply, IB_AT_A_PATH)) {
+		json_object_array_add(records, record);
+		return;
+	}
+	mnl_attr_for_each(path, reply, GENL_HDRLEN) {
+		json_object *copy = NULL;
+
+		if (mnl_attr_get_type(path) != IB_AT_A_PATH)
+			continue;
+		json_object_deep_copy(record, &copy, NULL);
+		must(copy);
+		mnl_attr_for_each_nested(attr, path)
+			set_attr(copy, attr);
+		json_object_array_add(records, copy);
+	}
+	json_object_put(record);
+}

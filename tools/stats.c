@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+/* ibat stats */
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "ibat.h"
+
+static const char *counter_name(const struct nlmsghdr *reply)
+{
+	return mnl_attr_get_str(reply_attr(reply, IB_AT_A_NAME));
+}
+
+static uint64_t counter_value(const struct nlmsghdr *reply)
+{
+	return mnl_attr_get_u64(reply_attr(reply, IB_AT_A_VALUE));
+}
+
+static void add_key(const struct nlmsghdr *reply, void *record)
+{
+	json_object_object_add(record, counter_name(reply),
+			       must(json_object_new_uint64(counter_value(reply))));
+}
+
+static void add_row(const struct nlmsghdr *reply, void *records)
+{
+	json_object *record = must(json_object_new_object());
+
+	record_fill(record, reply);
+	json_object_array_add(records, record);
+}
+
+static void print_metric(const struct nlmsghdr *reply, void *out)
+{
+	const char *name = counter_name(reply);
+	bool gauge = is_word(name, "pending") || !fnmatch("*_entries", name, 0);
+	const char *suffix = gauge ? "" : "_total";
+
+	fprintf(out, "# TYPE ib_at_%s%s %s\n", name, suffix, gauge ? "gauge" : "counter");
+	fprintf(out, "ib_at_%s%s %" PRIu64 "\n", name, suffix, counter_value(reply));
+}
+
+int do_stats(char **argv)
+{
+	bool prometheus = is_word(*argv, "prometheus");
+	struct nlmsghdr *request;
+	json_object *records;
+
+	refuse_words(argv + (prometheus || is_word(*argv, "show")));
+	if (prometheus && json_output)
+		die(EXIT_USAGE, "give -j or prometheus, not both");
+	request = request_new(IB_AT_CMD_STATS_GET, NLM_F_DUMP);
+	if (prometheus) {
+		request_run(request, print_metric, stdout);
+		return EXIT_SUCCESS;
+	}
+
+	records = must(json_object_new_array());
+	if (json_output) {
+		json_object_array_add(records, must(json_object_new_object()));
+		request_run(request, add_key, json_object_array_get_idx(records, 0));
+	} else {
+		request_run(request, add_row, records);
+	}
+	print_records(records, "name value");
+	return EXIT_SUCCESS;
+}
