@@ -229,21 +229,23 @@ static struct list_head *queue_of(struct ib_at_sa_query *query)
 	return query->urgent ? &query->sa->urgent : &query->sa->background;
 }
 
+/* This may free an abandoned query. */
 static void query_set_idle(struct ib_at_sa_query *query)
 {
+	bool abandoned = query->state == IB_AT_SA_ABANDONED;
 	unsigned int i;
 
 	lockdep_assert_held(&query->sa->lock);
 
-	if (query->state == IB_AT_SA_IDLE)
-		return;
-	if (query->state == IB_AT_SA_SENT)
+	if (query->state != IB_AT_SA_QUEUED)
 		query->sa->in_window--;
 	for (i = 0; i < IB_AT_SA_ATTEMPTS; i++)
 		attempt_abandon(&query->attempts[i]);
 	list_del(&query->node);
 	query->state = IB_AT_SA_IDLE;
 	query->sends = 0;
+	if (abandoned)
+		ib_at_sa_query_put(query);
 }
 
 /* Returns true if the query left at once, and false if it is queued. */
@@ -290,35 +292,45 @@ bool ib_at_sa_unqueue(struct ib_at_sa_query *query)
 	return queued;
 }
 
+/*
+ * What was sent still loads the SA, and keeps its place in the window. Else a
+ * long queue that expires would be sent whole, each in the place of the last.
+ */
 void ib_at_sa_cancel(struct ib_at_sa_query *query)
 {
 	struct ib_at_sa *sa = query->sa;
 
 	spin_lock_bh(&sa->lock);
-	query_set_idle(query);
-	fill_window(sa);
+	if (query->state == IB_AT_SA_QUEUED) {
+		query_set_idle(query);
+	} else if (query->state == IB_AT_SA_SENT) {
+		query->state = IB_AT_SA_ABANDONED;
+		kref_get(&query->ref);
+	}
 	spin_unlock_bh(&sa->lock);
 }
 
 /* Resend what is due, up to a query that has no sends left; return that one. */
 static struct ib_at_sa_query *resend_due(struct ib_at_sa *sa)
 {
-	struct ib_at_sa_query *query, *spent = NULL;
+	struct ib_at_sa_query *query, *next, *spent = NULL;
 
 	spin_lock_bh(&sa->lock);
-	list_for_each_entry(query, &sa->window, node) {
+	list_for_each_entry_safe(query, next, &sa->window, node) {
 		if (time_before(jiffies, query->resend_at)) {
 			arm_timer(sa, query->resend_at);
+		} else if (query->state == IB_AT_SA_ABANDONED) {
+			query_set_idle(query);
 		} else if (!query->max_sends || query->sends < query->max_sends) {
 			query_send(sa, query);
 		} else {
 			spent = query;
 			kref_get(&spent->ref);
 			query_set_idle(spent);
-			fill_window(sa);
 			break;
 		}
 	}
+	fill_window(sa);
 	spin_unlock_bh(&sa->lock);
 	return spent;
 }
@@ -368,6 +380,7 @@ static void recv_handler(struct ib_mad_agent *agent, struct ib_mad_send_buf *att
 		answered = false;
 	} else if (answered) {
 		WRITE_ONCE(sa->silent_since, 0);
+		answered = query->state == IB_AT_SA_SENT;
 		query_set_idle(query);
 		fill_window(sa);
 	}
@@ -421,7 +434,11 @@ void ib_at_sa_pause(struct ib_at_sa *sa)
 	sm = sa->sm;
 	sa->sm = NULL;
 	list_for_each_entry_safe_reverse(query, next, &sa->window, node) {
+		bool wanted = query->state == IB_AT_SA_SENT;
+
 		query_set_idle(query);
+		if (!wanted)
+			continue;
 		query->state = IB_AT_SA_QUEUED;
 		list_add(&query->node, queue_of(query));
 	}

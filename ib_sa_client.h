@@ -36,11 +36,13 @@ enum ib_at_sa_query_state {
 	IB_AT_SA_IDLE,
 	IB_AT_SA_QUEUED,
 	IB_AT_SA_SENT,
+	/* Cancelled, but in the window until its reply or its time comes. */
+	IB_AT_SA_ABANDONED,
 };
 
 /**
  * struct ib_at_sa_query - a question to the SA; its client's lock guards it
- * @ref: the owner, and each attempt that the MAD layer has
+ * @ref: the owner, each attempt that the MAD layer has, and the window once abandoned
  * @ops: its kind
  * @sa: its client
  * @node: in a queue, or in the window
@@ -73,7 +75,7 @@ static inline void ib_at_sa_query_init(struct ib_at_sa_query *query, struct ib_a
 	kref_init(&query->ref);
 }
 
-/* The query must be idle before its owner lets go. */
+/* The owner cancels the query first, unless it is done. */
 static inline void ib_at_sa_query_put(struct ib_at_sa_query *query)
 {
 	kref_put(&query->ref, query->ops->release);
