@@ -181,12 +181,14 @@ static void release_due(struct work_struct *work)
 	spin_unlock_irq(&fab_lock);
 }
 
-static void answer_busy(struct fab_packet *packet)
+#define SA_STATUS_DENIED 0x0700
+
+static void answer_with(struct fab_packet *packet, u16 status)
 {
 	struct ib_sa_mad *mad = sa_mad(packet);
 
 	mad->mad_hdr.method = reply_method(mad->mad_hdr.method);
-	mad->mad_hdr.status = cpu_to_be16(IB_MGMT_MAD_STATUS_BUSY);
+	mad->mad_hdr.status = cpu_to_be16(status);
 	memset(&mad->rmpp_hdr, 0, sizeof(mad->rmpp_hdr));
 	fab_packet_turn_round(packet);
 	/* The SM is a full member of its partition, and the client need not be. */
@@ -200,7 +202,9 @@ static void disturb_request(struct fab_packet *packet)
 	if (strikes(FAB_SA_DROP)) {
 		kfree(packet);
 	} else if (use_one(FAB_SA_BUSY)) {
-		answer_busy(packet);
+		answer_with(packet, IB_MGMT_MAD_STATUS_BUSY);
+	} else if (use_one(FAB_SA_REFUSE)) {
+		answer_with(packet, SA_STATUS_DENIED);
 	} else if (faults[FAB_SA_DELAY] || faults[FAB_SA_RATE]) {
 		ktime_t due = ktime_add_ms(ktime_get(), faults[FAB_SA_DELAY]);
 
