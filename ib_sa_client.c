@@ -375,8 +375,8 @@ static void recv_handler(struct ib_mad_agent *agent, struct ib_mad_send_buf *att
 
 	spin_lock_bh(&sa->lock);
 	answered = attempt_forget(query, attempt);
-	if (reply.reason == IB_AT_SA_BUSY) {
-		WRITE_ONCE(query->busy, true);
+	if (reply.reason == IB_AT_SA_BUSY || reply.reason == IB_AT_SA_SILENT) {
+		WRITE_ONCE(query->busy, reply.reason == IB_AT_SA_BUSY);
 		answered = false;
 	} else if (answered) {
 		WRITE_ONCE(sa->silent_since, 0);

@@ -42,6 +42,9 @@ static enum ib_at_reason check_reply(struct ib_at_sa_reply *reply,
 	reply->status = be16_to_cpu(hdr->status);
 	if (reply->status & IB_AT_SA_STATUS_BUSY || reply->status == IB_AT_SA_STATUS_NO_RESOURCES)
 		return IB_AT_SA_BUSY;
+	/* When the SM's process has died, its host's kernel answers so in its place. */
+	if (reply->status == IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB)
+		return IB_AT_SA_SILENT;
 	if (hdr->attr_id != request->attr_id || hdr->method != (method | IB_MGMT_METHOD_RESP))
 		return IB_AT_BAD_REPLY;
 	/* An error echoes the request, so its payload is no record. */
