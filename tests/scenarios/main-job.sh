@@ -32,10 +32,11 @@ test_gid_and_qpn_are_the_peers_hardware_address() {
 
 	hwaddr=$(hwaddr_of b ib0)
 	hwaddr=${hwaddr//:/}
+	equal "${hwaddr:0:2}" 80
 	for ip in 192.0.2. 2001:db8::; do
 		answers a resolve "${ip}2"
 		has "dst=${ip}2" "src=${ip}1" dev=ib0 ibdev=a port=1 pkey=65535 via=arp \
-			"sgid=$(gid_of a)" "qpn=$((0x${hwaddr:2:6}))" connected_mode=false \
+			"sgid=$(gid_of a)" "qpn=$((0x${hwaddr:2:6}))" connected_mode=true \
 			"dgid=$(short_gid "$(sed 's/..../&:/g; s/:$//' <<<"${hwaddr:8}")")"
 	done
 }
@@ -126,7 +127,7 @@ test_device_added_after_the_module_works_and_can_go() {
 
 test_module_loaded_after_the_devices_works() {
 	unload ib_at_ulp ib_at
-	equal "$(saquery -C a -S | grep -c ServiceID)" 0
+	lacks "$(saquery -C a -S)" ServiceID
 	insmod /modules/ib_at.ko
 	answers a path 192.0.2.2
 	has "dlid=$(lid_of b)" cached=false

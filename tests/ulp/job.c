@@ -51,6 +51,7 @@ static void lookup_init(struct job *job, struct lookup *lookup, u32 index)
 	lookup->by_gid = (struct ib_at_gid_args){
 		.net = options->net,
 		.dgid = options->dgid,
+		.sgid = options->sgid,
 		.ifindex = options->ifindex,
 		.timeout_ms = options->timeout,
 	};

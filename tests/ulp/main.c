@@ -17,7 +17,7 @@
  *
  *   way=      ours: addr, path (the default), gid, reverse
  *             in-tree: floor, tree-addr, tree-path, tree-gid, cm
- *   dst= src= dgid= ifindex= tos= via= (1 ARP, 2 ATS) timeout= (ms) fresh=1
+ *   dst= src= dgid= sgid= ifindex= tos= via= (1 ARP, 2 ATS) timeout= (ms) fresh=1
  *   peers=N   look-up i adds i % N to dst or dgid
  *   service=  a service ID; for cm, its low 16 bits are the port number
  *   services=N  look-up i adds i % N to it
@@ -91,6 +91,8 @@ static int parse_option(struct options *options, char *value)
 		return parse_ip(&options->src, value);
 	if (!strcmp(key, "dgid"))
 		return in6_pton(value, -1, options->dgid.raw, -1, NULL) ? 0 : -EINVAL;
+	if (!strcmp(key, "sgid"))
+		return in6_pton(value, -1, options->sgid.raw, -1, NULL) ? 0 : -EINVAL;
 	for (i = 0; i < ARRAY_SIZE(numbers); i++)
 		if (!strcmp(key, numbers[i].name))
 			return kstrtou64(value, 0, (void *)options + numbers[i].offset);

@@ -14,6 +14,7 @@ struct options {
 	union ib_at_sockaddr dst;
 	union ib_at_sockaddr src;
 	union ib_gid dgid;
+	union ib_gid sgid;
 	u64 ifindex;
 	u64 tos;
 	u64 via;

@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+
+# qos_policy: TCP ports 1001 and 1002 get SLs 1 and 2; QoS classes 8 and 16 get SLs 3 and 4.
+qos_policy() {
+	local rule sl=0
+
+	{
+		printf '%s\n' qos-levels qos-level 'name: DEFAULT' 'sl: 0' end-qos-level
+		printf 'qos-level\nname: level%s\nsl: %s\nend-qos-level\n' {1,1,2,2,3,3,4,4}
+		printf '%s\n' end-qos-levels qos-match-rules
+		for rule in 'service-id: 0x010603e9' 'service-id: 0x010603ea' 'qos-class: 8' \
+			'qos-class: 16'; do
+			printf '%s\n' qos-match-rule "$rule" "qos-level-name: level$((++sl))" \
+				end-qos-match-rule
+		done
+		echo end-qos-match-rules
+	} | sm_conf qos-policy
+}

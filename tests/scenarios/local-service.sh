@@ -1,0 +1,153 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Unmodified rdma_cm, served from the cache.
+#
+#   a, in the initial namespace --- switch --- b, with a QoS policy
+
+# shellcheck source=tests/guest/qos.sh
+. /tests/guest/qos.sh
+
+setup() {
+	qos_policy
+	sm_conf opensm <<-EOF
+		sminfo_polling_timeout 1000
+		polling_retry_number 2
+	EOF
+	ctl add hca a 1
+	ip netns attach a 1
+	host b
+	ip link set "$(interface_of a)" name ib0
+	sysctl_on a ipv6/conf/ib0/accept_dad 0
+	sm_start sm -Q -p 5
+	up a ib0 192.0.2.1/24 2001:db8::1/64
+	up b ib0 192.0.2.2/24 2001:db8::2/64 198.51.100.2/24
+	published a b
+}
+
+# service 0|1: with an empty cache and zeroed counts.
+service() {
+	param local_service "$1"
+	answers a cache flush
+	sa_reset
+}
+
+# rises COUNTER BY COMMAND...
+rises() {
+	local before
+
+	before=$(counter "$1")
+	"${@:3}"
+	equal $(($(counter "$1") - before)) "$2"
+}
+
+test_records_are_identical_with_the_service_on_and_off() {
+	local query record sl
+
+	for query in '0 dst=192.0.2.2' '1 dst=192.0.2.2 service=1001' '3 dst=192.0.2.2 tos=8' \
+		'4 dst=192.0.2.2 tos=16' '0 dst=2001:db8::2' '2 dst=2001:db8::2 service=1002'; do
+		read -r sl query <<<"$query"
+		param local_service 0
+		ulp a run way=cm "$query"
+		has ok=1 "sl=$sl"
+		record=$(field record)
+		param local_service 1
+		rises service_paths 2 ulp a run way=cm "$query" count=2
+		has ok=2 "record=$record"
+	done
+}
+
+test_many_routes_to_one_peer_make_one_query() {
+	service 1
+	ulp a run way=cm dst=192.0.2.2 count=1000
+	has ok=1000
+	equal "$(path_queries a)" 1
+	service 0
+	ulp a run way=cm dst=192.0.2.2 count=100
+	between "$(path_queries a)" 100 200
+}
+
+test_ipoibs_queries_go_back_to_the_kernel() {
+	local before
+
+	service 1
+	before=$(counter service_back_one_way)
+	ctl event a 1 reregister
+	sleep 1
+	eventually 10 ping -qc1 -W1 192.0.2.2
+	between $(($(counter service_back_one_way) - before)) 1 5
+	between "$(sa_count a 1 0x35)" 1 5
+	equal "$(counter path_entries)" 0
+}
+
+test_query_that_the_sa_denies_goes_back_to_the_kernel() {
+	service 1
+	rises service_back_failed 1 ulp a run way=tree-gid dgid=fe80::99
+	has failed=1 error=-EINVAL
+}
+
+test_unanswered_query_goes_back_to_the_kernel() {
+	service 1
+	ctl sa only a 1 attr 0x35 mask 0x800
+	ctl sa drop 100
+	ulp a start way=cm dst=192.0.2.2
+	rises service_back_timeout 1 sleep 1.8
+	ctl sa clear
+	ulp a finish
+	has ok=1
+}
+
+test_switching_off_under_load_fails_no_request() {
+	local before
+
+	service 1
+	before=$(counter service_back_stopping)
+	ctl sa only a 1 attr 0x35 mask 0x800
+	ctl sa delay 1000
+	ulp a start way=cm dst=192.0.2.2 count=500
+	sleep 0.2
+	param local_service 0
+	ctl sa clear
+	ulp a finish
+	has ok=500
+	equal $(($(counter service_back_stopping) - before)) 500
+}
+
+test_service_refuses_to_start_beside_another_listener() {
+	service 0
+	ulp a listen count=1
+	fails param local_service 1
+	contains "$(dmesg | tail -n 1)" 'another listener, such as ibacm'
+	equal "$(<"$PARAMETERS/local_service")" 0
+	ulp a listen count=0
+	param local_service 1
+}
+
+test_rdma_cm_reaches_a_peer_behind_a_gateway() {
+	ip route add 198.51.100.0/24 via 192.0.2.254
+	service 0
+	ulp a run way=cm dst=198.51.100.2 timeout=1000
+	has failed=1
+	service 1
+	ulp a run way=cm dst=198.51.100.2 timeout=1000
+	has ok=1 "dgid=$(gid_of b)" "dlid=$(lid_of b)"
+	between "$(counter service_addresses)" 1 3
+	ulp a run way=cm dst=198.51.100.9 timeout=1000
+	has failed=1
+}
+
+test_ipoib_and_rdma_cm_reach_the_new_lid_after_a_failover() {
+	service 1
+	ulp a run way=cm dst=192.0.2.2
+	has ok=1 "dlid=$(lid_of b)"
+	ping -qc1 -W5 192.0.2.2
+
+	mkdir -p /tmp/sm/standby
+	echo "$(guid_of b) 0x0040 0x0040" >/tmp/sm/standby/guid2lid
+	sm_start standby -Q -x
+	sm_stop
+	eventually 60 saquery -C a --src-to-dst "$(lid_of a):64"
+	equal "$(lid_of b)" 64
+	eventually 30 ping -qc1 -W1 192.0.2.2
+	rises service_paths 1 ulp a run way=cm dst=192.0.2.2
+	has ok=1 dlid=64
+}
