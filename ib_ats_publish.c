@@ -54,6 +54,7 @@ enum {
  * @work: one round; the only writer of @partitions
  * @flags: what the next round must do
  * @renew_at: when the leases are next renewed
+ * @first_round: when @work first found the port active
  * @lock: lets others read @partitions, and orders LEAVING with queueing @work
  * @partitions: those that have or had addresses
  */
@@ -64,7 +65,8 @@ struct ib_at_publisher {
 	struct delayed_work work;
 	unsigned long flags;
 	unsigned long renew_at;
-	spinlock_t lock;
+	ktime_t first_round;
+	spinlock_t lock;	/* see above */
 	struct list_head partitions;
 };
 
@@ -119,7 +121,8 @@ static bool publishable(const struct ib_at_local_entry *entry, const struct ib_a
 {
 	return entry->kind == IB_AT_ADDR_PUBLIC && READ_ONCE(entry->net) &&
 	       entry->local.ibdev_index == state->port->device->index &&
-	       entry->local.port == state->port->num && ib_at_port_find_pkey(state, entry->local.pkey);
+	       entry->local.port == state->port->num &&
+	       ib_at_port_find_pkey(state, entry->local.pkey);
 }
 
 /* An endpoint with addresses and no partition yet; returns false if there is none. */
@@ -143,6 +146,18 @@ static bool find_newcomer(struct ib_at_publisher *publisher, struct ib_at_endpoi
 	return found;
 }
 
+/* Drop what we believed of the partitions that a listing of @gid is about to settle. */
+static void forget_stored(struct ib_at_publisher *publisher, const union ib_gid *gid)
+{
+	struct partition *partition;
+
+	spin_lock_bh(&publisher->lock);
+	list_for_each_entry(partition, &publisher->partitions, node)
+		if (!partition->listed && ib_at_gid_equal(&partition->gid, gid))
+			memset(partition->stored, 0, sizeof(partition->stored));
+	spin_unlock_bh(&publisher->lock);
+}
+
 /* Learn what the SA holds for @gid. What an earlier run left keeps its slot, or goes. */
 static int list_records(struct ib_at_publisher *publisher, const union ib_gid *gid)
 {
@@ -155,6 +170,8 @@ static int list_records(struct ib_at_publisher *publisher, const union ib_gid *g
 	ret = ib_at_ats_list(&publisher->caller, gid, &records, &count);
 	if (ret && ret != -EREMOTEIO)
 		return ret;
+	if (!ret)
+		forget_stored(publisher, gid);
 
 	ret = 0;
 	for (i = 0; i < count; i++) {
@@ -328,6 +345,19 @@ static int survey(struct ib_at_publisher *publisher, const union ib_gid *port_gi
 	return ret;
 }
 
+/* A table from before the port lacks its addresses, whose records would pass for leftovers. */
+static bool table_knows_port(struct ib_at_publisher *publisher)
+{
+	bool knows;
+
+	if (!publisher->first_round)
+		publisher->first_round = ktime_get();
+	rcu_read_lock();
+	knows = ktime_after(ib_at_local_table()->read_at, publisher->first_round);
+	rcu_read_unlock();
+	return knows;
+}
+
 static void publish_work(struct work_struct *work)
 {
 	struct ib_at_publisher *publisher = container_of(to_delayed_work(work),
@@ -348,8 +378,14 @@ static void publish_work(struct work_struct *work)
 	if (!port_gid.global.interface_id || publisher->caller.gave_up)
 		return;
 
-	if (publishing(publisher))
+	if (publishing(publisher)) {
+		if (!table_knows_port(publisher)) {
+			/* Each scan starts another round. */
+			ib_at_local_rescan(false);
+			return;
+		}
 		ret = survey(publisher, &port_gid);
+	}
 	list_for_each_entry_safe(partition, next, &publisher->partitions, node) {
 		if (ret && ret != -EREMOTEIO)
 			break;

@@ -143,6 +143,7 @@ static struct ib_at_local_table *table_read(struct scan *scan)
 				 scan->count * sizeof(*table->sorted), GFP_KERNEL);
 		if (!table)
 			return NULL;
+		table->read_at = ktime_get();
 		*scan = (struct scan){ .table = table, .room = scan->count };
 		scan_family(scan, scan_ipv4);
 		scan_family(scan, scan_ipv6);

@@ -33,12 +33,14 @@ struct ib_at_local_entry {
 /**
  * struct ib_at_local_table - all local addresses at one moment; read under RCU
  * @rcu: frees it
+ * @read_at: when the scan that made it began
  * @count: how many
  * @sorted: the entries by namespace, interface and address
  * @entries: by rank: IPv4 first, then by namespace and interface, then by age
  */
 struct ib_at_local_table {
 	struct rcu_head rcu;
+	ktime_t read_at;
 	unsigned int count;
 	struct ib_at_local_entry **sorted;
 	struct ib_at_local_entry entries[];
