@@ -19,7 +19,7 @@
 		.result = _result,				\
 	})
 
-static int addr_step(struct ib_at_step *step)
+static __always_inline int addr_step(struct ib_at_step *step)
 {
 	const struct ib_at_addr_args *args = step->call->args;
 	struct ib_at_addr *result = step->call->result;
@@ -36,7 +36,7 @@ int ib_at_resolve_addr(struct ib_at_req *req, const struct ib_at_addr_args *args
 }
 EXPORT_SYMBOL_GPL(ib_at_resolve_addr);
 
-static int check_opts(struct ib_at_step *step)
+static __always_inline int check_opts(struct ib_at_step *step)
 {
 	const struct ib_at_path_opts *opts = step->call->opts;
 
@@ -44,8 +44,8 @@ static int check_opts(struct ib_at_step *step)
 }
 
 /* Fail the step unless the SA gave something. */
-static int check_answer(struct ib_at_step *step, const struct ib_at_answer *answer,
-			enum ib_at_reason if_empty)
+static __always_inline int check_answer(struct ib_at_step *step, const struct ib_at_answer *answer,
+					enum ib_at_reason if_empty)
 {
 	if (IS_ERR(answer))
 		return PTR_ERR(answer);
@@ -69,7 +69,7 @@ static __always_inline int find_route(struct ib_at_step *step, const struct ib_a
 	return check_answer(step, *paths, IB_AT_NO_PATH);
 }
 
-static int route_step(struct ib_at_step *step)
+static __always_inline int route_step(struct ib_at_step *step)
 {
 	struct ib_at_route *route = step->call->result;
 	const struct ib_at_answer *paths;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From a routed flow to the peer's GID: the choice between ARP and ATS. */
 
-#include "ib_arp.h"
 #include "ib_ats.h"
 #include "ib_forward.h"
 #include "ib_sa_path.h"
@@ -51,8 +50,8 @@ static int choose_living(struct ib_at_step *step, const struct ib_at_hop *hop,
 	return living == 1 ? 0 : ib_at_fail(step, IB_AT_AMBIGUOUS);
 }
 
-static noinline int by_ats(struct ib_at_step *step, const struct ib_at_hop *hop,
-			   struct ib_at_addr *result)
+int ib_at_forward_by_ats(struct ib_at_step *step, const struct ib_at_hop *hop,
+			 struct ib_at_addr *result)
 {
 	const struct ib_at_answer *claims;
 	u8 origin;
@@ -72,31 +71,13 @@ static noinline int by_ats(struct ib_at_step *step, const struct ib_at_hop *hop,
  * Two limited members of a partition never hear each other's ARP. Rather than
  * wait out the deadline, ask the SA whether that is the trouble.
  */
-static noinline int explain_silence(struct ib_at_step *step, const struct ib_at_hop *hop,
-				    struct ib_at_addr *result)
+int ib_at_explain_silence(struct ib_at_step *step, const struct ib_at_hop *hop,
+			  struct ib_at_addr *result)
 {
 	if (!step->op || !ib_at_reached(step, ib_at_started(step) + LIMITED_PATIENCE) ||
-	    by_ats(step, hop, result) || reachable(step, hop, &result->local, &result->dgid))
+	    ib_at_forward_by_ats(step, hop, result) ||
+	    reachable(step, hop, &result->local, &result->dgid))
 		return -EINPROGRESS;
 	step->stage = IB_AT_STAGE_NEIGHBOUR;
 	return ib_at_fail(step, IB_AT_LIMITED_MEMBER);
-}
-
-/* Sets the remote half of @result. */
-int ib_at_forward(struct ib_at_step *step, const struct ib_at_hop *hop, enum ib_at_method method,
-		  struct ib_at_addr *result)
-{
-	int ret;
-
-	if (unlikely(hop->owner))
-		return ib_at_arp_self(step, hop, result);
-	if (ib_at_uses_ats(hop, method))
-		return by_ats(step, hop, result);
-	if (unlikely(hop->gateway))
-		return ib_at_fail(step, IB_AT_GATEWAY);
-
-	ret = ib_at_arp_resolve(step, hop, result);
-	if (ret == -EINPROGRESS && !(result->local.pkey & IB_AT_PKEY_FULL))
-		return explain_silence(step, hop, result);
-	return ret;
 }

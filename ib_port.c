@@ -44,9 +44,9 @@ const struct ib_at_pkey_entry *ib_at_port_find_pkey(const struct ib_at_port_stat
  * @local and @state are set also with IB_AT_PORT_DOWN and IB_AT_NO_PKEY.
  * Only the GUID is compared: IPoIB learns of a new subnet prefix after we do.
  */
-static enum ib_at_reason port_by_guid(const struct net *net, __be64 guid, u16 pkey,
-				      struct ib_at_endpoint *local,
-				      const struct ib_at_port_state **found)
+static __always_inline enum ib_at_reason port_by_guid(const struct net *net, __be64 guid, u16 pkey,
+						      struct ib_at_endpoint *local,
+						      const struct ib_at_port_state **found)
 {
 	const struct ib_at_pkey_entry *member;
 	const struct ib_at_port_state *state;

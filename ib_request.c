@@ -15,13 +15,7 @@
 
 #include "compat/ib_at.h"
 #include "ib_error.h"
-#include "ib_failures.h"
 #include "ib_request.h"
-#include "ib_stats.h"
-
-/* In ib_at_req.state: one bit, and above it the number of ib_at_cancel() calls. */
-#define REQ_BUSY	1
-#define REQ_CANCELLER	2
 
 #define REQ_LOCK_BITS	8
 
@@ -83,7 +77,7 @@ static enum ib_at_reason req_enlist(struct ib_at_req *req)
 	lockdep_assert_held(req_lock(req));
 
 	spin_lock(&client->lock);
-	if (client->dead || atomic_read(&req->state) != REQ_BUSY) {
+	if (client->dead || atomic_read(&req->state) != IB_AT_REQ_BUSY) {
 		reason = IB_AT_CANCELLED;
 	} else if (refcount_read(&client->users) > IB_AT_MAX_PENDING) {
 		reason = IB_AT_TOO_MANY;
@@ -107,11 +101,6 @@ static void req_delist(struct ib_at_req *req)
 	spin_unlock(&req->client->lock);
 }
 
-static void req_set_idle(struct ib_at_req *req)
-{
-	atomic_fetch_sub_release(REQ_BUSY, &req->state);
-}
-
 /* End an enlisted request with no callback. It may be freed from here on. */
 static void req_end(struct ib_at_req *req, int status)
 {
@@ -120,7 +109,7 @@ static void req_end(struct ib_at_req *req, int status)
 
 	req->status = status;
 	req_delist(req);
-	req_set_idle(req);
+	ib_at_req_set_idle(req);
 	if (waited_for)
 		complete(&req->completion);
 	client_put(client);
@@ -137,7 +126,7 @@ static void req_callback(struct work_struct *work)
 	spin_lock_bh(lock);
 	status = req->status;
 	req_delist(req);
-	req_set_idle(req);
+	ib_at_req_set_idle(req);
 	spin_unlock_bh(lock);
 
 	done(req, status);
@@ -190,20 +179,6 @@ static void op_detach(struct ib_at_op *op)
 	ib_at_stat_dec(IB_AT_STAT_PENDING);
 }
 
-static __always_inline int run_step(struct ib_at_step *step)
-{
-	int ret;
-
-	rcu_read_lock();
-	ret = step->call->step(step);
-	if (likely(!ret))
-		step->req->error.reason = IB_AT_OK;
-	else if (ret != -EINPROGRESS)
-		ib_at_failure_record(step->call->net, &step->peer, &step->req->error);
-	rcu_read_unlock();
-	return ret;
-}
-
 /* Fail for a reason that no step gave. */
 static int req_refuse(struct ib_at_req *req, const struct ib_at_call *call,
 		      enum ib_at_reason reason)
@@ -232,7 +207,7 @@ static int op_step(struct ib_at_op *op)
 	if (READ_ONCE(op->net_gone))
 		ret = req_refuse(op->req, &op->call, IB_AT_NAMESPACE_GONE);
 	else
-		ret = run_step(&step);
+		ret = ib_at_run_step(op->call.step, &step);
 	if (ret != -EINPROGRESS) {
 		op_detach(op);
 		return ret;
@@ -324,7 +299,7 @@ static int op_start(struct ib_at_req *req, const struct ib_at_call *call)
 }
 
 /* The first try, which gave @ret, blocked or must be reported by callback. */
-static noinline int submit_slow(struct ib_at_req *req, const struct ib_at_call *call, int ret)
+int ib_at_submit_slowly(struct ib_at_req *req, const struct ib_at_call *call, int ret)
 {
 	spinlock_t *lock = req_lock(req);
 	enum ib_at_reason reason;
@@ -333,7 +308,7 @@ static noinline int submit_slow(struct ib_at_req *req, const struct ib_at_call *
 	reason = req_enlist(req);
 	if (reason) {
 		ret = req_refuse(req, call, reason);
-		req_set_idle(req);
+		ib_at_req_set_idle(req);
 		goto unlock;
 	}
 
@@ -350,31 +325,23 @@ unlock:
 	return ret;
 }
 
-int ib_at_submit(struct ib_at_req *req, const struct ib_at_call *call)
+/* Why a request cannot even be tried. @state is what claiming it found. */
+int ib_at_submit_refuse(struct ib_at_req *req, const struct ib_at_call *call, int state)
 {
-	struct ib_at_step step = { .call = call, .req = req };
-	int state = atomic_cmpxchg_acquire(&req->state, 0, REQ_BUSY);
+	enum ib_at_reason reason = IB_AT_CANCELLED;
 	int ret;
 
-	if (unlikely(state)) {
-		if (state & REQ_BUSY)
-			return -EBUSY;
-		return ib_at_error_set(&req->error, IB_AT_STAGE_REQUEST, IB_AT_CANCELLED, NULL);
-	}
+	if (state & IB_AT_REQ_BUSY)
+		return -EBUSY;
+	if (state)
+		return ib_at_error_set(&req->error, IB_AT_STAGE_REQUEST, reason, NULL);
 
-	ib_at_stat_inc(IB_AT_STAT_REQUESTS);
-	if (unlikely(!call->net))
-		ret = req_refuse(req, call, IB_AT_BAD_ARGUMENT);
-	else if (unlikely(call->timeout_ms > IB_AT_MAX_TIMEOUT_MS))
-		ret = req_refuse(req, call, IB_AT_BAD_TIMEOUT);
-	else if (unlikely(READ_ONCE(req->client->dead)))
-		ret = req_refuse(req, call, IB_AT_CANCELLED);
-	else
-		ret = run_step(&step);
-
-	if (ret == -EINPROGRESS || (!ret && req->flags & IB_AT_REQ_ALWAYS_CALLBACK))
-		return submit_slow(req, call, ret);
-	req_set_idle(req);
+	if (!call->net)
+		reason = IB_AT_BAD_ARGUMENT;
+	else if (call->timeout_ms > IB_AT_MAX_TIMEOUT_MS)
+		reason = IB_AT_BAD_TIMEOUT;
+	ret = req_refuse(req, call, reason);
+	ib_at_req_set_idle(req);
 	return ret;
 }
 
@@ -498,11 +465,11 @@ bool ib_at_cancel(struct ib_at_req *req)
 	might_sleep();
 
 	/* While this is counted, nothing can be submitted or start to wait. */
-	atomic_add(REQ_CANCELLER, &req->state);
+	atomic_add(IB_AT_REQ_CANCELLER, &req->state);
 	suppressed = ib_at_try_cancel(req);
 	if (req->done && current_work() != &req->work)
 		cancel_work_sync(&req->work);
-	atomic_fetch_sub_release(REQ_CANCELLER, &req->state);
+	atomic_fetch_sub_release(IB_AT_REQ_CANCELLER, &req->state);
 	return suppressed;
 }
 EXPORT_SYMBOL_GPL(ib_at_cancel);

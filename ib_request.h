@@ -2,7 +2,12 @@
 #ifndef IB_AT_REQUEST_H
 #define IB_AT_REQUEST_H
 
-#include "ib_addr.h"
+#include "ib_failures.h"
+#include "ib_stats.h"
+
+/* In ib_at_req.state: one bit, and above it the number of ib_at_cancel() calls. */
+#define IB_AT_REQ_BUSY		1
+#define IB_AT_REQ_CANCELLER	2
 
 struct ib_at_step;
 
@@ -68,7 +73,48 @@ struct ib_at_hold {
 /* For work that the answering of requests depends on. */
 extern struct workqueue_struct *ib_at_engine_wq;
 
-int ib_at_submit(struct ib_at_req *req, const struct ib_at_call *call);
+int ib_at_submit_refuse(struct ib_at_req *req, const struct ib_at_call *call, int state);
+int ib_at_submit_slowly(struct ib_at_req *req, const struct ib_at_call *call, int ret);
+
+static inline void ib_at_req_set_idle(struct ib_at_req *req)
+{
+	atomic_fetch_sub_release(IB_AT_REQ_BUSY, &req->state);
+}
+
+static __always_inline int ib_at_run_step(int (*run)(struct ib_at_step *step),
+					  struct ib_at_step *step)
+{
+	int ret;
+
+	rcu_read_lock();
+	ret = run(step);
+	if (likely(!ret))
+		step->req->error.reason = IB_AT_OK;
+	else if (ret != -EINPROGRESS)
+		ib_at_failure_record(step->call->net, &step->peer, &step->req->error);
+	rcu_read_unlock();
+	return ret;
+}
+
+/* Inline, so that a warm hit calls its step directly. */
+static __always_inline int ib_at_submit(struct ib_at_req *req, const struct ib_at_call *call)
+{
+	int (*run)(struct ib_at_step *step) = call->step;
+	struct ib_at_step step = { .call = call, .req = req };
+	int ret, state;
+
+	ib_at_stat_inc(IB_AT_STAT_REQUESTS);
+	state = atomic_cmpxchg_acquire(&req->state, 0, IB_AT_REQ_BUSY);
+	if (unlikely(state || !call->net || call->timeout_ms > IB_AT_MAX_TIMEOUT_MS ||
+		     READ_ONCE(req->client->dead)))
+		return ib_at_submit_refuse(req, call, state);
+
+	ret = ib_at_run_step(run, &step);
+	if (unlikely(ret == -EINPROGRESS || (!ret && req->flags & IB_AT_REQ_ALWAYS_CALLBACK)))
+		return ib_at_submit_slowly(req, call, ret);
+	ib_at_req_set_idle(req);
+	return ret;
+}
 
 int ib_at_fail(struct ib_at_step *step, enum ib_at_reason reason);
 int ib_at_block(struct ib_at_step *step, enum ib_at_reason if_expired);

@@ -60,7 +60,6 @@ static enum ib_at_reason route_error(int err)
 
 static __always_inline void flow4_init(struct flowi4 *fl4, const struct ib_at_hop *hop, int oif)
 {
-	memset(fl4, 0, sizeof(*fl4));
 	flowi4_init_output(fl4, oif, 0, hop->tos & DSCP_MASK, RT_SCOPE_UNIVERSE, 0, 0,
 			   ib_at_ip_v4(&hop->dst), ib_at_ip_v4(&hop->src), 0, 0, GLOBAL_ROOT_UID);
 }
@@ -209,9 +208,28 @@ static bool bind_scope(struct ib_at_hop *hop, const union ib_at_sockaddr *addr)
 	return hop->ifindex == scope;
 }
 
-static __always_inline enum ib_at_reason read_args(const struct ib_at_addr_args *args,
-						   struct ib_at_hop *hop, bool *has_src)
+/* An unspecified source, of either family, is none. */
+static enum ib_at_reason read_source(struct ib_at_hop *hop, const union ib_at_sockaddr *addr)
 {
+	struct in6_addr src;
+
+	if (!ib_at_ip_from_sockaddr(&src, addr))
+		return IB_AT_BAD_FAMILY;
+	if (ib_at_ip_is_any(&src))
+		return IB_AT_OK;
+	if (ib_at_ip_is_v4(&src) != ib_at_ip_is_v4(&hop->dst))
+		return IB_AT_BAD_FAMILY;
+	if (!bind_scope(hop, addr))
+		return IB_AT_BAD_ARGUMENT;
+	hop->src = src;
+	return !hop->ifindex && ib_at_ip_is_link_local(&src) ? IB_AT_NO_SCOPE : IB_AT_OK;
+}
+
+static __always_inline enum ib_at_reason read_args(const struct ib_at_addr_args *args,
+						   struct ib_at_hop *hop)
+{
+	enum ib_at_reason reason = IB_AT_OK;
+
 	hop->ifindex = args->ifindex;
 	hop->tos = args->tos;
 	hop->owner = NULL;
@@ -222,19 +240,12 @@ static __always_inline enum ib_at_reason read_args(const struct ib_at_addr_args 
 	if (args->method > IB_AT_METHOD_ATS || !bind_scope(hop, &args->dst))
 		return IB_AT_BAD_ARGUMENT;
 
-	if (!ib_at_ip_from_sockaddr(&hop->src, &args->src) && args->src.sa.sa_family)
-		return IB_AT_BAD_FAMILY;
-	*has_src = args->src.sa.sa_family && !ib_at_ip_is_any(&hop->src);
-	if (!*has_src)
-		hop->src = (struct in6_addr){};
-	else if (ib_at_ip_is_v4(&hop->src) != ib_at_ip_is_v4(&hop->dst))
-		return IB_AT_BAD_FAMILY;
-	else if (!bind_scope(hop, &args->src))
-		return IB_AT_BAD_ARGUMENT;
-
-	if (!hop->ifindex && (ib_at_ip_is_link_local(&hop->dst) || ib_at_ip_is_link_local(&hop->src)))
+	hop->src = (struct in6_addr){};
+	if (args->src.sa.sa_family)
+		reason = read_source(hop, &args->src);
+	if (!reason && !hop->ifindex && ib_at_ip_is_link_local(&hop->dst))
 		return IB_AT_NO_SCOPE;
-	return IB_AT_OK;
+	return reason;
 }
 
 static __always_inline enum ib_at_reason find_hop(struct ib_at_step *step,
@@ -246,9 +257,10 @@ static __always_inline enum ib_at_reason find_hop(struct ib_at_step *step,
 	enum ib_at_reason reason;
 	bool has_src;
 
-	reason = read_args(args, hop, &has_src);
+	reason = read_args(args, hop);
 	if (reason)
 		return reason;
+	has_src = !ipv6_addr_any(&hop->src);
 	if (hop->ifindex) {
 		bound = dev_get_by_index_rcu(net, hop->ifindex);
 		if (!bound)
