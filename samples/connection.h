@@ -180,8 +180,8 @@ static int hca_listen(struct hca *hca, struct net *net)
 	return 0;
 }
 
-/* Listen on every HCA where the namespace has an address, and list the addresses. */
-static int listen_everywhere(struct command *cmd)
+/* List the namespace's first few addresses, and listen on their HCAs. */
+static int listen_on_local(struct command *cmd)
 {
 	struct ib_at_local_addr addrs[8];
 	struct ib_at_local_list list = { .addrs = addrs, .max = ARRAY_SIZE(addrs) };

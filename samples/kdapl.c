@@ -47,7 +47,7 @@ static void identified(struct ib_at_req *req, int status)
 static int run_command(struct command *cmd)
 {
 	if (cmd->argc == 1 && !strcmp(cmd->argv[0], "listen"))
-		return listen_everywhere(cmd);
+		return listen_on_local(cmd);
 	if (cmd->argc == 2 && !strcmp(cmd->argv[0], "connect"))
 		return connect_by_ats(cmd);
 	return say(cmd, -EINVAL, "usage: listen | connect IP");

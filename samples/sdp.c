@@ -109,7 +109,7 @@ static void identified(struct ib_at_req *req, int status)
 static int run_command(struct command *cmd)
 {
 	if (cmd->argc == 1 && !strcmp(cmd->argv[0], "listen"))
-		return listen_everywhere(cmd);
+		return listen_on_local(cmd);
 	if (cmd->argc >= 2 && cmd->argc <= 4 && !strcmp(cmd->argv[0], "connect"))
 		return connect_with_hello(cmd);
 	return say(cmd, -EINVAL, "usage: listen | connect IP [CLAIM [ALTERNATE]]");
