@@ -51,7 +51,8 @@ static bool entry_of(const struct ib_at_lookup *lookup, const struct ib_at_ats_r
 }
 
 /* Keep the entries in the order of their slots, each at its lowest, up to @room. */
-static void insert(struct ib_at_answer *answer, unsigned int room, const struct ib_at_ats_entry *new)
+static void insert(struct ib_at_answer *answer, unsigned int room,
+		   const struct ib_at_ats_entry *new)
 {
 	struct ib_at_ats_entry *entries = (void *)answer->items;
 	unsigned int i = 0;
