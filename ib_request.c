@@ -232,8 +232,12 @@ static void op_work(struct work_struct *work)
 	spin_lock_bh(op->lock);
 	req = op->req;
 	if (req) {
-		int ret = op_step(op);
+		int ret;
 
+		/* A submitter that we overtook has set a timer, which would shut out ours. */
+		if (delayed_work_pending(&op->work))
+			cancel_delayed_work(&op->work);
+		ret = op_step(op);
 		ended = ret != -EINPROGRESS;
 		if (ended)
 			req_complete(req, ret);
