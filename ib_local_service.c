@@ -51,7 +51,7 @@ struct query {
 	};
 };
 
-/* @waiting belongs to @work, and after that has ended to whoever stops the service. */
+/* @waiting belongs to @work. @stopping is set once no callback can come. */
 static struct {
 	struct socket *socket;
 	struct workqueue_struct *wq;
@@ -59,6 +59,7 @@ static struct {
 	struct ib_at_client client;
 	struct list_head waiting;
 	struct llist_head done;
+	bool stopping;
 } service;
 
 /* If this fails, the kernel's own time-out hands the query back. */
@@ -198,6 +199,8 @@ static bool receive(void)
 
 static void service_work(struct work_struct *work)
 {
+	/* Pairs with ib_at_service_stop(), so that the loop sees every callback. */
+	bool stopping = smp_load_acquire(&service.stopping);
 	struct query *query, *next;
 	struct llist_node *done;
 
@@ -210,6 +213,13 @@ static void service_work(struct work_struct *work)
 		}
 		cond_resched();
 	} while (receive());
+
+	if (!stopping)
+		return;
+	list_for_each_entry_safe(query, next, &service.waiting, node) {
+		query_finish(query);
+		cond_resched();
+	}
 }
 
 static void data_ready(struct sock *sk)
@@ -245,6 +255,7 @@ int ib_at_service_start(void)
 	INIT_WORK(&service.work, service_work);
 	INIT_LIST_HEAD(&service.waiting);
 	init_llist_head(&service.done);
+	service.stopping = false;
 	ib_at_register_client(&service.client);
 	service.socket->sk->sk_rcvbuf = RECEIVE_BUFFER;
 	service.socket->sk->sk_data_ready = data_ready;
@@ -263,20 +274,19 @@ destroy_wq:
 
 void ib_at_service_stop(void)
 {
-	struct query *query, *next;
-
 	if (!service.socket)
 		return;
 
 	/* Leaving the group waits for deliveries that are under way. */
 	set_membership(NETLINK_DROP_MEMBERSHIP);
 	ib_at_unregister_client(&service.client);
-	/* The work hands back what it still reads, since its client is gone. */
+	/*
+	 * The work hands back all that is left. We must not: without CAP_NET_ADMIN
+	 * our replies would be refused, and each refusal would queue the work.
+	 */
+	smp_store_release(&service.stopping, true);
+	queue_work(service.wq, &service.work);
 	destroy_workqueue(service.wq);
-	list_for_each_entry_safe(query, next, &service.waiting, node) {
-		query_finish(query);
-		cond_resched();
-	}
 	sock_release(service.socket);
 	service.socket = NULL;
 }
