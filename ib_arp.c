@@ -7,6 +7,7 @@
 
 #include <linux/hashtable.h>
 #include <linux/if_arp.h>
+#include <net/addrconf.h>
 #include <net/arp.h>
 #include <net/ndisc.h>
 #include <net/netevent.h>
@@ -142,6 +143,40 @@ static bool read_valid_neighbour(struct neighbour *neigh, struct ib_at_addr *res
 	return valid;
 }
 
+/*
+ * With no packet to take a source from, neighbour discovery solicits from the
+ * link-local address, and sends nothing if the interface has none.
+ */
+static void solicit_without_link_local(struct net_device *dev, const struct in6_addr *ip)
+{
+	struct in6_addr group, src;
+	struct sk_buff *skb;
+
+	addrconf_addr_solict_mult(ip, &group);
+	if (ipv6_dev_get_saddr(dev_net(dev), dev, &group, 0, &src) || ib_at_ip_is_link_local(&src))
+		return;
+	skb = ndisc_ns_create(dev, ip, &src, 0);
+	if (skb)
+		ndisc_send_skb(skb, &group, &src);
+}
+
+static void probe(struct neighbour *neigh, struct net_device *dev, const struct in6_addr *ip)
+{
+	bool under_way = READ_ONCE(neigh->nud_state) & NUD_INCOMPLETE;
+
+	if (neigh_event_send(neigh, NULL) && !under_way && IS_ENABLED(CONFIG_IPV6) &&
+	    !ib_at_ip_is_v4(ip))
+		solicit_without_link_local(dev, ip);
+}
+
+/* With ARP off, the IP stack gives every neighbour the interface's own address. */
+static bool names_peer(const struct ib_at_hop *hop, const struct ib_at_addr *result)
+{
+	return ib_at_gid_is_unicast(&result->dgid) &&
+	       !(hop->dev->flags & IFF_NOARP &&
+		 result->dgid.global.interface_id == result->local.gid.global.interface_id);
+}
+
 /* Each failure of the entry wakes us to solicit again, until the deadline. */
 static noinline int solicit(struct ib_at_step *step, const struct ib_at_hop *hop,
 			    struct ib_at_addr *result)
@@ -159,14 +194,15 @@ static noinline int solicit(struct ib_at_step *step, const struct ib_at_hop *hop
 		return ib_at_fail(step, PTR_ERR(neigh) == -ENOBUFS ? IB_AT_NEIGHBOURS_FULL :
 								     IB_AT_INTERFACE_DOWN);
 	if (!step->expired)
-		neigh_event_send(neigh, NULL);
+		probe(neigh, hop->dev, &hop->dst);
 	valid = read_valid_neighbour(neigh, result);
 	neigh_release(neigh);
 
 	trace_ib_at_solicit(&hop->dst, hop->dev, valid);
 	if (valid)
-		return ib_at_gid_is_unicast(&result->dgid) ? 0 : ib_at_fail(step, IB_AT_BAD_NEIGHBOUR);
-	return ib_at_block(step, netif_carrier_ok(hop->dev) ? IB_AT_NO_ARP_REPLY : IB_AT_NO_CARRIER);
+		return names_peer(hop, result) ? 0 : ib_at_fail(step, IB_AT_BAD_NEIGHBOUR);
+	return ib_at_block(step,
+			   netif_carrier_ok(hop->dev) ? IB_AT_NO_ARP_REPLY : IB_AT_NO_CARRIER);
 }
 
 int ib_at_arp_resolve(struct ib_at_step *step, const struct ib_at_hop *hop,
@@ -176,7 +212,7 @@ int ib_at_arp_resolve(struct ib_at_step *step, const struct ib_at_hop *hop,
 
 	step->stage = IB_AT_STAGE_NEIGHBOUR;
 	result->method = IB_AT_METHOD_ARP;
-	if (unlikely(!neigh || !(READ_ONCE(neigh->nud_state) & NUD_VALID)))
+	if (unlikely(!neigh || !(READ_ONCE(neigh->nud_state) & NUD_VALID & ~NUD_NOARP)))
 		return solicit(step, hop, result);
 
 	read_neighbour(neigh, result);
@@ -225,7 +261,7 @@ bool ib_at_arp_doubt(struct net_device *dev, const struct in6_addr *ip, const un
 		  !time_after(READ_ONCE(neigh->confirmed), confirmed_after) &&
 		  !neigh_update(neigh, NULL, NUD_FAILED, NEIGH_UPDATE_F_OVERRIDE, 0);
 	if (doubted)
-		neigh_event_send(neigh, NULL);
+		probe(neigh, dev, ip);
 	neigh_release(neigh);
 	return doubted;
 }
