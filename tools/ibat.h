@@ -14,8 +14,7 @@
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof((array)[0]))
 #define BIT(n)			(1U << (n))
-#define __printf(a, b)		__attribute__((__format__(printf, a, b)))
-#define __noreturn		__attribute__((__noreturn__))
+#define ATTRIBUTE(name)		__attribute__((name))
 
 #define EXIT_USAGE		2
 #define GID_PREFIX_SIZE		8
@@ -80,7 +79,7 @@ typedef void (*reply_fn)(const struct nlmsghdr *reply, void *context);
 struct nlmsghdr *request_new(uint8_t cmd, uint16_t flags);
 int request_try(const struct nlmsghdr *request, reply_fn each, void *context);
 void request_run(const struct nlmsghdr *request, reply_fn each, void *context);
-__noreturn void request_failed(int error);
+ATTRIBUTE(noreturn) void request_failed(int error);
 void events_subscribe(void);
 int events_read(int stop_fd, reply_fn each, void *context);
 const struct nlattr *reply_attr(const struct nlmsghdr *reply, uint16_t type);
@@ -101,7 +100,7 @@ extern bool json_output;
 
 void *must(void *allocated);
 char *printable(const char *text, bool keep_c0);
-__printf(1, 2) void complain(const char *format, ...);
+ATTRIBUTE(format(printf, 1, 2)) void complain(const char *format, ...);
 #define die(status, ...) do { complain(__VA_ARGS__); exit(status); } while (0)
 const char *json_text(json_object *value);
 void print_table(json_object *records, const char *keys);

@@ -48,7 +48,7 @@ static struct nlmsghdr *message_new(uint16_t type, uint8_t cmd, uint16_t flags)
 	return message;
 }
 
-/* Both an acknowledgement and the end of a dump begin with an error number. */
+/* Both an acknowledgment and the end of a dump begin with an error number. */
 static int read_ending(const struct nlmsghdr *message)
 {
 	size_t size = message->nlmsg_type == NLMSG_ERROR ? sizeof(struct nlmsgerr) : sizeof(int);
@@ -188,8 +188,9 @@ static void read_event(const struct nlmsghdr *event, void *context)
 
 	if (event->nlmsg_type == family)
 		listener->each(event, listener->context);
-	else if (header->cmd == CTRL_CMD_DELFAMILY)
-		listener->unloaded = mnl_attr_get_u16(reply_attr(event, CTRL_ATTR_FAMILY_ID)) == family;
+	else if (header->cmd == CTRL_CMD_DELFAMILY &&
+		 mnl_attr_get_u16(reply_attr(event, CTRL_ATTR_FAMILY_ID)) == family)
+		listener->unloaded = true;
 }
 
 /*

@@ -36,7 +36,9 @@ static size_t character_size(const unsigned char *text)
 			return 0;
 		code = code << 6 | (text[i] & 0x3f);
 	}
-	return code < least[size] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000) ? 0 : size;
+	if (code < least[size] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
+		return 0;
+	return size;
 }
 
 /* A copy with '?' for controls and malformed bytes. JSON escapes C0 controls, so may keep them. */

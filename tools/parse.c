@@ -3,7 +3,6 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <net/if.h>
 #include <netdb.h>
 #include <string.h>
@@ -46,8 +45,8 @@ uint64_t parse_number(const char *what, const char *text, uint64_t min, uint64_t
 	uint64_t value;
 
 	if (!scan_number(text, &value) || value < min || value > max)
-		die(EXIT_USAGE, "%s takes a number from %" PRIu64 " to %" PRIu64 ", not \"%s\"",
-		    what, min, max, text);
+		die(EXIT_USAGE, "%s takes a number from %ju to %ju, not \"%s\"", what,
+		    (uintmax_t)min, (uintmax_t)max, text);
 	return value;
 }
 

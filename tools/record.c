@@ -2,7 +2,6 @@
 /* Replies as JSON objects. Scripts rely on the keys. */
 
 #include <arpa/inet.h>
-#include <inttypes.h>
 #include <linux/genetlink.h>
 #include <stdio.h>
 #include <string.h>
@@ -151,7 +150,7 @@ static void set_attr(json_object *record, const struct nlattr *attr)
 		json_object_object_add(record, key, must(json_object_new_boolean(true)));
 		break;
 	case ID:
-		sprintf(id, "0x%016" PRIx64, number);
+		sprintf(id, "0x%016jx", (uintmax_t)number);
 		record_set(record, key, id);
 		break;
 	case VIA:
@@ -167,7 +166,8 @@ static void set_attr(json_object *record, const struct nlattr *attr)
 		break;
 	case RATE:
 		if (number < ARRAY_SIZE(rates) && rates[number])
-			json_object_object_add(record, "rate", must(json_tokener_parse(rates[number])));
+			json_object_object_add(record, "rate",
+					       must(json_tokener_parse(rates[number])));
 		set_number(record, key, number);
 		break;
 	case NUMBER:

@@ -2,7 +2,6 @@
 /* ibat stats */
 
 #include <fnmatch.h>
-#include <inttypes.h>
 #include <stdio.h>
 
 #include "ibat.h"
@@ -38,7 +37,7 @@ static void print_metric(const struct nlmsghdr *reply, void *out)
 	const char *suffix = gauge ? "" : "_total";
 
 	fprintf(out, "# TYPE ib_at_%s%s %s\n", name, suffix, gauge ? "gauge" : "counter");
-	fprintf(out, "ib_at_%s%s %" PRIu64 "\n", name, suffix, counter_value(reply));
+	fprintf(out, "ib_at_%s%s %ju\n", name, suffix, (uintmax_t)counter_value(reply));
 }
 
 int do_stats(char **argv)
