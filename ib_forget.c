@@ -32,7 +32,7 @@ static bool report_allowed(const struct net *net, const struct ib_at_addr *addr,
 {
 	u32 peer = jhash_3words(ipv6_addr_hash(ip), addr->local.ibdev_index, addr->local.port,
 				jhash(&addr->dgid, sizeof(addr->dgid), ib_at_net_key(net)));
-	typeof(&reports[0]) slot = &reports[hash_32(peer, REPORT_SLOT_BITS)];
+	typeof(reports[0]) *slot = &reports[hash_32(peer, REPORT_SLOT_BITS)];
 	bool allowed;
 
 	spin_lock_bh(&reports_lock);

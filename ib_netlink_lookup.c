@@ -58,9 +58,18 @@ struct job {
 	struct item items[];
 };
 
-#define for_each_target(attr, nlh, rem)				\
-	nlmsg_for_each_attr(attr, nlh, GENL_HDRLEN, rem)	\
-		if (nla_type(attr) != IB_AT_A_TARGET) {} else
+/* The first target from @attr on, or NULL. @rem counts the bytes that are left. */
+static const struct nlattr *find_target(const struct nlattr *attr, int *rem)
+{
+	while (nla_ok(attr, *rem) && nla_type(attr) != IB_AT_A_TARGET)
+		attr = nla_next(attr, rem);
+	return nla_ok(attr, *rem) ? attr : NULL;
+}
+
+#define for_each_target(attr, nlh, rem)						\
+	for (rem = nlmsg_attrlen(nlh, GENL_HDRLEN),				\
+	     attr = find_target(nlmsg_attrdata(nlh, GENL_HDRLEN), &(rem));	\
+	     attr; attr = find_target(nla_next(attr, &(rem)), &(rem)))
 
 static int read_ip(union ib_at_sockaddr *addr, const struct nlattr *attr,
 		   struct netlink_ext_ack *extack)

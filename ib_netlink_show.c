@@ -34,7 +34,8 @@ static int put_entry(struct sk_buff *skb, struct net *net, const struct ib_at_lo
 
 	ib_at_local_export(&addr, entry);
 	addr.net = net;
-	return ib_at_put_local(skb, &addr) || (why && nla_put_string(skb, IB_AT_A_UNPUBLISHED, why));
+	return ib_at_put_local(skb, &addr) ||
+	       (why && nla_put_string(skb, IB_AT_A_UNPUBLISHED, why));
 }
 
 int ib_at_local_dump(struct sk_buff *skb, struct netlink_callback *cb)
@@ -51,7 +52,8 @@ int ib_at_local_dump(struct sk_buff *skb, struct netlink_callback *cb)
 	for (table = ib_at_local_table(); *next < table->count; ++*next) {
 		const struct ib_at_local_entry *entry = &table->entries[*next];
 
-		if (READ_ONCE(entry->net) == net && ib_at_dump_one(skb, cb, put_entry(skb, net, entry)))
+		if (READ_ONCE(entry->net) == net &&
+		    ib_at_dump_one(skb, cb, put_entry(skb, net, entry)))
 			break;
 	}
 	rcu_read_unlock();
@@ -64,7 +66,8 @@ static int put_interface(struct sk_buff *skb, struct net_device *dev)
 	struct ib_at_endpoint local;
 	struct ib_at_error error;
 
-	ib_at_error_set(&error, IB_AT_STAGE_ROUTE, ib_at_port_by_netdev(dev, 0, &local, &state), dev);
+	ib_at_error_set(&error, IB_AT_STAGE_ROUTE,
+			ib_at_port_by_netdev(dev, 0, &local, &state), dev);
 	if (ib_at_put_interface(skb, dev_net(dev), dev->ifindex) ||
 	    (error.reason && ib_at_put_error(skb, &error)))
 		return -EMSGSIZE;
@@ -128,7 +131,8 @@ static int dump_answer(const struct ib_at_answer *answer, void *context)
 		return 0;
 	ib_at_for_each_port(port)
 		if (port->id == answer->key.port)
-			return ib_at_dump_one(dump->skb, dump->cb, put_answer(dump->skb, answer, port));
+			return ib_at_dump_one(dump->skb, dump->cb,
+					      put_answer(dump->skb, answer, port));
 	return 0;
 }
 
@@ -156,7 +160,7 @@ int ib_at_stats_dump(struct sk_buff *skb, struct netlink_callback *cb)
 	for (; *stat < IB_AT_STAT_COUNT; ++*stat)
 		if (ib_at_stat_name(*stat, name) &&
 		    ib_at_dump_one(skb, cb, nla_put_string(skb, IB_AT_A_NAME, name) ||
-				      put_u64(skb, IB_AT_A_VALUE, ib_at_stat_read(*stat))))
+				   put_u64(skb, IB_AT_A_VALUE, ib_at_stat_read(*stat))))
 			break;
 	return skb->len;
 }

@@ -20,7 +20,7 @@
 		   BIT(IB_EVENT_PORT_ACTIVE))
 
 LIST_HEAD(ib_at_ports);
-DEFINE_MUTEX(ib_at_ports_mutex);
+DEFINE_MUTEX(ib_at_ports_mutex);	/* guards changes to ib_at_ports */
 static const struct ib_at_port_ops *port_ops;
 static struct ib_client port_client;
 

@@ -35,7 +35,7 @@
  */
 struct ib_at_op {
 	struct delayed_work work;
-	spinlock_t *lock;
+	spinlock_t *lock;	/* one of req_locks */
 	struct ib_at_req *req;
 	struct list_head holds;
 	struct list_head node;

@@ -118,7 +118,8 @@ static enum ib_at_reason lookup6(struct net *net, struct ib_at_hop *hop, int oif
 	rt = container_of(dst, struct rt6_info, dst);
 	hop->src = fl6.saddr;
 	hop->dev = READ_ONCE(dst->dev);
-	hop->gateway = rt->rt6i_flags & RTF_GATEWAY && !ipv6_addr_equal(&rt->rt6i_gateway, &hop->dst);
+	hop->gateway = rt->rt6i_flags & RTF_GATEWAY &&
+		       !ipv6_addr_equal(&rt->rt6i_gateway, &hop->dst);
 	if (rt->rt6i_flags & RTF_LOCAL)
 		hop->owner = hop->dev;
 	else if (rt->rt6i_flags & RTF_ANYCAST)
@@ -309,7 +310,8 @@ static enum ib_at_reason any_interface(struct ib_at_step *step, u16 pkey,
 	struct net_device *dev;
 
 	for_each_netdev_rcu(step->call->net, dev) {
-		if (dev->type != ARPHRD_INFINIBAND || !netif_running(dev) || netif_is_bond_slave(dev))
+		if (dev->type != ARPHRD_INFINIBAND || !netif_running(dev) ||
+		    netif_is_bond_slave(dev))
 			continue;
 		step->dev = dev;
 		reason = ib_at_port_by_netdev(dev, pkey, local, state);

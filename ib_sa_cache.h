@@ -109,7 +109,7 @@ enum ib_at_verdict {
 struct ib_at_cache {
 	struct rhashtable table;
 	unsigned int stats;
-	spinlock_t lock;
+	spinlock_t lock;	/* taken with softirqs off */
 	unsigned int count;
 	struct list_head clock;
 	DECLARE_HASHTABLE(by_peer, 12);

@@ -57,7 +57,7 @@ struct sm {
 struct ib_at_sa {
 	struct ib_at_port *port;
 	struct ib_mad_agent *agent;
-	spinlock_t lock;
+	spinlock_t lock;	/* taken with softirqs off */
 	struct sm *sm;
 	struct list_head urgent;
 	struct list_head background;

@@ -80,7 +80,8 @@ void ib_at_lookup_answer(struct ib_at_lookup *lookup, struct ib_at_answer *answe
 	answer->epoch = epoch;
 	lookup->answer = answer;
 	if (!lookup->suspect)
-		ib_at_cache_store(type->cache, answer, type->item_size, READ_ONCE(*type->cache_max));
+		ib_at_cache_store(type->cache, answer, type->item_size,
+				  READ_ONCE(*type->cache_max));
 	lookup_end(lookup);
 }
 

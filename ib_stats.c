@@ -50,7 +50,7 @@ unsigned long ib_at_stat_read(unsigned int stat)
 	int cpu;
 
 	for_each_possible_cpu(cpu)
-		sum += data_race(per_cpu(ib_at_stats[stat], cpu));
+		sum += data_race(per_cpu(ib_at_stats[stat], cpu)); /* a snapshot will do */
 	/* A gauge that moves between CPUs while we add can dip below zero. */
 	return max_t(long, sum, 0);
 }
