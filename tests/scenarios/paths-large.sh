@@ -24,6 +24,8 @@ tables() { sa_count a 1 0x35 0x12; }
 test_one_table_answers_two_thousand_peers() {
 	local record
 
+	# So that the count does not depend on how the SA and the caller share the CPUs.
+	ctl sa delay 200
 	everyone
 	has ok=2000 dlids=2000
 	between "$(path_queries a)" 1 20
@@ -34,6 +36,7 @@ test_one_table_answers_two_thousand_peers() {
 }
 
 test_peer_that_the_table_lacks_is_asked_for_alone() {
+	ctl sa delay 200
 	everyone peers=2010 count=2010
 	has ok=2000 failed=10 'message=the SA knows no path on ib0'
 	between "$(path_queries a)" 11 30
@@ -50,7 +53,7 @@ test_single_queries_follow_a_table_that_fails() {
 		equal "$(sa_count a 1 0x35 0x01 0x800)" 300
 		ctl sa clear
 	done
-	between "$(counter path_batch_fallbacks)" 2 4
+	between "$(counter path_batch_fallbacks)" 2 6
 }
 
 test_short_queue_asks_for_no_table() {

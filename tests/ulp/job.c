@@ -108,6 +108,7 @@ static struct job *job_create(const struct options *options, unsigned int count)
 	return job;
 }
 
+/* It does not yield: the SA shares our CPU, and would otherwise pace the burst. */
 static struct job *job_start(const struct options *options)
 {
 	struct job *job = job_create(options, options->count);
@@ -126,7 +127,6 @@ static struct job *job_start(const struct options *options)
 			lookup->status = ret;
 			job_put(job);
 		}
-		cond_resched();
 	}
 	job_put(job);
 	return job;
