@@ -16,3 +16,8 @@ ccflags-y += -I$(src) -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 
 # What only a test guest loads. "make guest" names the folders.
 obj-m += $(IB_AT_EXTRA)
+
+# The KUnit suites call functions that no ULP may.
+ifneq ($(and $(CONFIG_KUNIT),$(filter kunit/,$(IB_AT_EXTRA))),)
+ib_at-y += kunit/exports.o
+endif

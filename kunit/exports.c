@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What the suites call inside ib_at.ko. Linked into it only when they are built. */
+
+#include <linux/export.h>
+
+#include "ib_ats_record.h"
+#include "ib_error.h"
+#include "ib_ls_wire.h"
+#include "ib_path_query.h"
+#include "ib_request.h"
+
+EXPORT_SYMBOL_GPL(ib_at_answer_alloc);
+EXPORT_SYMBOL_GPL(ib_at_ats_assign);
+EXPORT_SYMBOL_GPL(ib_at_ats_fill_by_gid);
+EXPORT_SYMBOL_GPL(ib_at_ats_fill_by_ip);
+EXPORT_SYMBOL_GPL(ib_at_ats_fill_delete);
+EXPORT_SYMBOL_GPL(ib_at_ats_fill_set);
+EXPORT_SYMBOL_GPL(ib_at_ats_read);
+EXPORT_SYMBOL_GPL(ib_at_ats_slot_of);
+EXPORT_SYMBOL_GPL(ib_at_block);
+EXPORT_SYMBOL_GPL(ib_at_cache_destroy);
+EXPORT_SYMBOL_GPL(ib_at_cache_drop);
+EXPORT_SYMBOL_GPL(ib_at_cache_find);
+EXPORT_SYMBOL_GPL(ib_at_cache_init);
+EXPORT_SYMBOL_GPL(ib_at_cache_shrink);
+EXPORT_SYMBOL_GPL(ib_at_cache_store);
+EXPORT_SYMBOL_GPL(ib_at_cache_walk);
+EXPORT_SYMBOL_GPL(ib_at_fail);
+EXPORT_SYMBOL_GPL(ib_at_failure_record);
+EXPORT_SYMBOL_GPL(ib_at_hold_add);
+EXPORT_SYMBOL_GPL(ib_at_hold_next);
+EXPORT_SYMBOL_GPL(ib_at_hold_wake);
+EXPORT_SYMBOL_GPL(ib_at_ls_hand_back);
+EXPORT_SYMBOL_GPL(ib_at_ls_parse);
+EXPORT_SYMBOL_GPL(ib_at_ls_set_dgid);
+EXPORT_SYMBOL_GPL(ib_at_ls_set_path);
+EXPORT_SYMBOL_GPL(ib_at_path_answers);
+EXPORT_SYMBOL_GPL(ib_at_path_query_fill);
+EXPORT_SYMBOL_GPL(ib_at_reached);
+EXPORT_SYMBOL_GPL(ib_at_reason_errno);
+EXPORT_SYMBOL_GPL(ib_at_reason_name);
+EXPORT_SYMBOL_GPL(ib_at_requests_end);
+EXPORT_SYMBOL_GPL(ib_at_requests_wake);
+EXPORT_SYMBOL_GPL(ib_at_sa_backoff_ms);
+EXPORT_SYMBOL_GPL(ib_at_sa_reply_open);
+EXPORT_SYMBOL_GPL(ib_at_sa_reply_read);
+EXPORT_SYMBOL_GPL(ib_at_sa_reply_read_path);
+EXPORT_SYMBOL_GPL(ib_at_stage_name);
+EXPORT_SYMBOL_GPL(ib_at_started);
+EXPORT_SYMBOL_GPL(ib_at_submit_refuse);
+EXPORT_SYMBOL_GPL(ib_at_submit_slowly);
+EXPORT_PER_CPU_SYMBOL_GPL(ib_at_stats);
