@@ -90,7 +90,7 @@ EXPORT_SYMBOL_GPL(ib_at_resolve_path);
 
 static unsigned int weight(ib_sa_comp_mask mask)
 {
-	return hweight64(be64_to_cpu(mask));
+	return hweight64((__force u64)mask);
 }
 
 static int validate_step(struct ib_at_step *step)

@@ -38,7 +38,7 @@ static void fill(struct ib_sa_mad *mad, u8 method, u64 mask, const struct ib_at_
 
 	mad->mad_hdr.method = method;
 	mad->mad_hdr.attr_id = cpu_to_be16(IB_SA_ATTR_SERVICE_REC);
-	mad->sa_hdr.comp_mask = cpu_to_be64(mask);
+	mad->sa_hdr.comp_mask = (__force ib_sa_comp_mask)cpu_to_be64(mask);
 	memcpy(mad->data, &wire, sizeof(wire));
 }
 
