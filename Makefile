@@ -7,7 +7,11 @@ KBUILD = $(MAKE) -C $(KDIR) M=$(CURDIR)
 GUEST_MODULES ?= $(patsubst %/Kbuild,%,$(wildcard */Kbuild tests/*/Kbuild))
 GUEST_PROGRAMS ?= $(patsubst %/Makefile,%,$(wildcard tools/Makefile tests/peer/Makefile))
 
-.PHONY: all module tools guest clean demo shell test bench
+# For "make stress".
+SECONDS := 600
+SEED := 1
+
+.PHONY: all module tools guest clean demo shell test bench stress
 
 all: module tools
 
@@ -33,6 +37,10 @@ shell:
 
 test:
 	@tests/harness/suite $(T)
+
+stress:
+	@tests/harness/run -k debug -c threads -l -t $$(($(SECONDS) + 1800)) \
+		-x stress/storm $(SECONDS) $(SEED)
 
 bench:
 	@tests/harness/run -c counted -x bench
