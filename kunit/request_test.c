@@ -13,8 +13,7 @@
 /* For what must not. */
 #define QUIET_MS	50
 #define RACE_ROUNDS	500
-/* Under emulation the checkers cost milliseconds for each request. */
-#define CROWD		(IS_ENABLED(CONFIG_KASAN) || IS_ENABLED(CONFIG_KCSAN) ? 2000 : 50000)
+#define CROWD		50000
 #define ANSWER		0x600d
 
 enum outcome { BLOCK, SUCCEED, FAIL };
@@ -863,7 +862,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(namespace_ends),
 	KUNIT_CASE(from_softirq),
 	KUNIT_CASE(from_a_reclaim_worker),
-	KUNIT_CASE(a_crowd_expires_together),
+	KUNIT_CASE_SLOW(a_crowd_expires_together),
 	KUNIT_CASE(too_many_pending),
 	KUNIT_CASE(bad_timeout_or_namespace),
 	KUNIT_CASE(no_memory_matters_only_for_waiting),
