@@ -22,11 +22,17 @@
 /* When this is full, the kernel asks the SA at once. */
 #define RECEIVE_BUFFER		SZ_64M
 #define REQUEST_MAX		256
+/*
+ * The kernel asks for an address before it lists the request, and drops an
+ * answer that comes in between. It does not act on one at once in any case.
+ */
+#define ADDRESS_HOLD		(HZ / 10)
 
 /**
  * struct query - one request of the kernel
  * @req: our request for it
- * @node: in service.waiting
+ * @node: in service.waiting or service.held
+ * @held_until: when to reply, once it is held
  * @done_node: in service.done
  * @status: how @req ended
  * @kind: what was asked
@@ -38,6 +44,7 @@
 struct query {
 	struct ib_at_req req;
 	struct list_head node;
+	unsigned long held_until;
 	struct llist_node done_node;
 	int status;
 	enum ib_at_ls_kind kind;
@@ -51,13 +58,15 @@ struct query {
 	};
 };
 
-/* @waiting belongs to @work. @stopping is set once no callback can come. */
+/* @waiting and @held belong to @work. @stopping is set once no callback can come. */
 static struct {
 	struct socket *socket;
 	struct workqueue_struct *wq;
 	struct work_struct work;
+	struct delayed_work alarm;
 	struct ib_at_client client;
 	struct list_head waiting;
+	struct list_head held;
 	struct llist_head done;
 	bool stopping;
 } service;
@@ -96,7 +105,7 @@ static enum ib_at_stat cause_of(enum ib_at_reason reason)
 	}
 }
 
-static void query_finish(struct query *query)
+static void query_reply(struct query *query)
 {
 	enum ib_at_stat outcome = IB_AT_STAT_LS_BACK_FAILED;
 
@@ -113,6 +122,32 @@ static void query_finish(struct query *query)
 	send_reply(&query->reply);
 	list_del(&query->node);
 	kfree(query);
+}
+
+static void query_finish(struct query *query)
+{
+	if (query->kind == IB_AT_LS_ADDRESS && !query->status) {
+		query->held_until = jiffies + ADDRESS_HOLD;
+		list_move_tail(&query->node, &service.held);
+	} else {
+		query_reply(query);
+	}
+}
+
+static void release_held(void)
+{
+	struct query *query, *next;
+
+	list_for_each_entry_safe(query, next, &service.held, node) {
+		long left = query->held_until - jiffies;
+
+		if (left > 0) {
+			queue_delayed_work(service.wq, &service.alarm, left);
+			return;
+		}
+		query_reply(query);
+		cond_resched();
+	}
 }
 
 static void query_done(struct ib_at_req *req, int status)
@@ -214,12 +249,20 @@ static void service_work(struct work_struct *work)
 		cond_resched();
 	} while (receive());
 
-	if (!stopping)
+	if (!stopping) {
+		release_held();
 		return;
+	}
+	list_splice_init(&service.held, &service.waiting);
 	list_for_each_entry_safe(query, next, &service.waiting, node) {
-		query_finish(query);
+		query_reply(query);
 		cond_resched();
 	}
+}
+
+static void alarm_work(struct work_struct *work)
+{
+	queue_work(service.wq, &service.work);
 }
 
 static void data_ready(struct sock *sk)
@@ -253,7 +296,9 @@ int ib_at_service_start(void)
 		goto destroy_wq;
 
 	INIT_WORK(&service.work, service_work);
+	INIT_DELAYED_WORK(&service.alarm, alarm_work);
 	INIT_LIST_HEAD(&service.waiting);
+	INIT_LIST_HEAD(&service.held);
 	init_llist_head(&service.done);
 	service.stopping = false;
 	ib_at_register_client(&service.client);
@@ -286,6 +331,8 @@ void ib_at_service_stop(void)
 	 */
 	smp_store_release(&service.stopping, true);
 	queue_work(service.wq, &service.work);
+	flush_work(&service.work);
+	cancel_delayed_work_sync(&service.alarm);
 	destroy_workqueue(service.wq);
 	sock_release(service.socket);
 	service.socket = NULL;

@@ -2,9 +2,10 @@
 /*
  * Loading and unloading, and the wiring of the host's events to the layers.
  *
- * Locks nest in this order, and lockdep checks it from load on:
+ * Locks nest in this order:
  *
- *   table_mutex (ib_local_addr.c), held while a ULP's notifier runs
+ *   table_mutex (ib_local_addr.c), held while a ULP's notifier runs; or
+ *     ib_at_ports_mutex (ib_port.c)
  *   a request's lock (ib_request.c), held while a step runs
  *   ib_at_lookup_lock (ib_sa_lookup.c)
  *   a cache's lock, or an SA client's

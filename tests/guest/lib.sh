@@ -150,7 +150,8 @@ teardown() {
 	for path in /tmp/sm/*/pid; do
 		[[ ! -e $path ]] || kill -CONT "$(<"$path")" || rm "$path"
 	done
-	unload ib_at_sample_sdp ib_at_sample_kdapl ib_at_sample_rdma_cm ib_at_stress ib_at_ulp ib_at
+	unload ib_at_sample_sdp ib_at_sample_kdapl ib_at_sample_rdma_cm ib_at_stress
+	unload rdma_cm_load ib_at_ulp ib_at
 	for path in /sys/class/infiniband/*; do
 		[[ ! -e $path || -e /tmp/sm/${path##*/}/pid ]] || ctl del "${path##*/}"
 	done

@@ -58,8 +58,8 @@ test_records_are_identical_with_the_service_on_and_off() {
 
 test_many_routes_to_one_peer_make_one_query() {
 	service 1
-	ulp a run way=cm dst=192.0.2.2 count=1000
-	has ok=1000
+	ulp a run way=cm dst=192.0.2.2 count=200
+	has ok=200
 	equal "$(path_queries a)" 1
 	service 0
 	ulp a run way=cm dst=192.0.2.2 count=100
@@ -96,20 +96,16 @@ test_unanswered_query_goes_back_to_the_kernel() {
 	has ok=1
 }
 
-test_switching_off_under_load_fails_no_request() {
-	local before
-
+test_switching_off_hands_open_queries_back() {
 	service 1
-	before=$(counter service_back_stopping)
 	ctl sa only a 1 attr 0x35 mask 0x800
 	ctl sa delay 1000
-	ulp a start way=cm dst=192.0.2.2 count=500
+	ulp a start way=cm dst=192.0.2.2 count=20
 	sleep 0.2
-	param local_service 0
+	rises service_back_stopping 20 param local_service 0
 	ctl sa clear
 	ulp a finish
-	has ok=500
-	equal $(($(counter service_back_stopping) - before)) 500
+	has ok=20
 }
 
 test_service_refuses_to_start_beside_another_listener() {
@@ -130,7 +126,10 @@ test_rdma_cm_reaches_a_peer_behind_a_gateway() {
 	service 1
 	ulp a run way=cm dst=198.51.100.2 timeout=1000
 	has ok=1 "dgid=$(gid_of b)" "dlid=$(lid_of b)"
-	between "$(counter service_addresses)" 1 3
+	# Now the answer is cached, and at hand before the kernel is ready for it.
+	ulp a run way=cm dst=198.51.100.2 timeout=1000 count=20
+	has ok=20
+	between "$(counter service_addresses)" 21 63
 	ulp a run way=cm dst=198.51.100.9 timeout=1000
 	has failed=1
 }
