@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the suites share. */
 
+#include <linux/hex.h>
 #include <linux/inet.h>
 #include <linux/module.h>
 #include <net/ipv6.h>
