@@ -22,7 +22,7 @@ tools:
 	$(MAKE) -C tools
 
 guest:
-	+$(KBUILD) W=1 IB_AT_EXTRA="$(addsuffix /,$(GUEST_MODULES))" modules
+	+$(KBUILD) W=1 KCFLAGS=-Werror IB_AT_EXTRA="$(addsuffix /,$(GUEST_MODULES))" modules
 	+for dir in $(GUEST_PROGRAMS); do $(MAKE) -C $$dir || exit; done
 
 clean:

@@ -11,14 +11,17 @@
 
 int cmd_report(struct options *options, struct seq_buf *out)
 {
-	seq_buf_printf(out, "\"accepted\":%d", ib_at_report_failure(options->net, &last_route.addr));
+	seq_buf_printf(out, "\"accepted\":%d",
+		       ib_at_report_failure(options->net, &last_route.addr));
 	return 0;
 }
 
 int cmd_validate(struct options *options, struct seq_buf *out)
 {
 	struct ib_at_validate_args args = {
-		.addr = { .net = options->net, .dst = last_route.addr.dst, .src = last_route.addr.src },
+		.addr.net = options->net,
+		.addr.dst = last_route.addr.dst,
+		.addr.src = last_route.addr.src,
 		.path = last_route.path,
 	};
 	struct ib_at_validation result = {};
@@ -139,7 +142,10 @@ int cmd_local(struct options *options, struct seq_buf *out)
 
 int cmd_listen(struct options *options, struct seq_buf *out)
 {
-	struct sockaddr_nl group = { .nl_family = AF_NETLINK, .nl_groups = BIT(RDMA_NL_GROUP_LS - 1) };
+	struct sockaddr_nl group = {
+		.nl_family = AF_NETLINK,
+		.nl_groups = BIT(RDMA_NL_GROUP_LS - 1),
+	};
 	static struct socket *socket;
 
 	if (socket)

@@ -65,7 +65,8 @@ static void take_addr(struct lookup *lookup, const void *src, struct rdma_dev_ad
 	rdma_addr_get_dgid(dev_addr, &addr->dgid);
 }
 
-static void addr_done(int status, struct sockaddr *src, struct rdma_dev_addr *dev_addr, void *lookup)
+static void addr_done(int status, struct sockaddr *src, struct rdma_dev_addr *dev_addr,
+		      void *lookup)
 {
 	if (!status && dev_addr->dev_type != ARPHRD_INFINIBAND)
 		status = -EMEDIUMTYPE;

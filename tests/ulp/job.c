@@ -137,8 +137,9 @@ static void show_route(struct seq_buf *out, struct ib_at_route *route)
 	u8 record[64] = {};
 
 	ib_sa_pack_path(&route->path, record);
-	seq_buf_printf(out, ",\"src\":\"%pISc\",\"ifindex\":%d,\"sgid\":\"%pI6c\",\"dgid\":\"%pI6c\"",
-		       &route->addr.src, route->addr.ifindex, &route->addr.local.gid,
+	seq_buf_printf(out, ",\"src\":\"%pISc\",\"ifindex\":%d", &route->addr.src,
+		       route->addr.ifindex);
+	seq_buf_printf(out, ",\"sgid\":\"%pI6c\",\"dgid\":\"%pI6c\"", &route->addr.local.gid,
 		       &route->addr.dgid);
 	seq_buf_printf(out, ",\"dlid\":%u,\"sl\":%u,\"record\":\"%64phN\"",
 		       be16_to_cpu(route->path.ib.dlid), route->path.sl, record);
