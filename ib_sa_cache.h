@@ -153,8 +153,7 @@ static inline enum ib_at_verdict ib_at_judge(const struct ib_at_answer *answer,
 					     const struct ib_at_epochs *epochs,
 					     unsigned long silence, unsigned long now)
 {
-	/* Another CPU may have stored it after our caller read the clock. */
-	unsigned long age = max_t(long, now - answer->time, 0), asked_at;
+	unsigned long age = now - answer->time, asked_at;
 
 	if (answer->epoch == epochs->now && age < (unsigned long)lifetimes->ttl * HZ) {
 		if (!answer->count)
