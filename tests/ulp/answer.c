@@ -35,7 +35,8 @@ int cmd_validate(struct options *options, struct seq_buf *out)
 	ib_at_req_init_wait(&req, &ulp_client, 0);
 	ret = ib_at_wait(ib_at_validate_path(&req, &args, NULL, &result), &req);
 	seq_buf_printf(out, "\"status\":%d,\"differs\":\"0x%llx\",\"dlid\":%u", ret,
-		       be64_to_cpu(result.differs), be16_to_cpu(result.route.path.ib.dlid));
+		       be64_to_cpu((__force __be64)result.differs),
+		       be16_to_cpu(result.route.path.ib.dlid));
 	return 0;
 }
 
