@@ -372,7 +372,7 @@ int ib_at_resolve_addr(struct ib_at_req *req, const struct ib_at_addr_args *args
 /**
  * struct ib_at_path_opts - what is asked of a path; NULL asks nothing special
  * @service_id: with %IB_AT_HAS_SERVICE_ID
- * @flags: those two below, %IB_AT_HAS_SERVICE_ID, %IB_AT_FRESH, %IB_AT_NO_STALE
+ * @flags: which fields are set, and %IB_AT_FRESH or %IB_AT_NO_STALE
  * @qos_class: 12 bits, with %IB_AT_HAS_QOS_CLASS
  * @traffic_class: with %IB_AT_HAS_TRAFFIC_CLASS
  * @min_mtu: optional &enum ib_mtu that the path must carry
