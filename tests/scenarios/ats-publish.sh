@@ -212,16 +212,14 @@ test_removing_a_device_waits_a_second_for_a_dead_sa() {
 }
 
 test_of_300_addresses_all_resolve_by_arp_and_256_are_published() {
-	local i addresses=()
+	local addresses=(198.51.100.{1..200} 203.0.113.{1..98})
 
-	for ((i = 0; i < 298; i++)); do
-		addresses+=("198.18.$((i / 200)).$((i % 200 + 1))")
-	done
-	printf 'address add %s/16 dev ib0\n' "${addresses[@]}" | ip -n a -batch -
-	ip -n b address add 198.18.9.9/16 dev ib0
+	printf 'address add %s/24 dev ib0\n' "${addresses[@]}" | ip -n a -batch -
+	ip -n b address add 198.51.100.250/24 dev ib0
+	ip -n b address add 203.0.113.250/24 dev ib0
 	published a
 	equal "$(peer read gid $A | wc -l)" 256
-	contains "$(slots $A)" "$BASE 2=198.18.0.1 "
+	contains "$(slots $A)" "$BASE 2=198.51.100.1 "
 	on a ibat -j local >/tmp/local
 	equal "$(grep -o '"no-slot"' /tmp/local | wc -l)" 44
 	on b ibat -j resolve 192.0.2.1 "${addresses[@]}" via arp >/tmp/resolved
@@ -229,7 +227,7 @@ test_of_300_addresses_all_resolve_by_arp_and_256_are_published() {
 	answers b reverse $A
 	equal "$(field addrs | tr , '\n' | wc -l)" 256
 
-	contains "$(slots $A)" " 255=198.18.1.54"
-	del 198.18.0.2/16
-	eventually 3 gives dgid=$A b resolve 198.18.1.55 via ats
+	contains "$(slots $A)" " 255=203.0.113.54"
+	del 198.51.100.2/24
+	eventually 3 gives dgid=$A b resolve 203.0.113.55 via ats
 }

@@ -12,8 +12,8 @@ setup() {
 	host a 1 0x0002c90300000a00
 	host b 1 0x0002c90300000b00
 	sm_start sm --lmc 1
-	up a ib0 10.0.0.1/24 fd00::1/64
-	up b ib0 10.0.0.2/24 fd00::2/64 fe80::2/64
+	up a ib0 192.0.2.1/24 2001:db8::1/64
+	up b ib0 192.0.2.2/24 2001:db8::2/64 fe80::2/64
 	published a b
 }
 
@@ -36,31 +36,31 @@ test_gids_are_taken_in_every_form() {
 	for gid in $B_GID "${B_GID^^}" fe80:0000:0000:0000:0002:c903:0000:0b00 \
 		"$(hwaddr_of b ib0)" 0x0002c90300000b00 0X2C90300000B00; do
 		answers a reverse "$gid"
-		has gid=$B_GID 'addrs=["10.0.0.2","fd00::2"]'
+		has gid=$B_GID 'addrs=["192.0.2.2","2001:db8::2"]'
 	done
 }
 
 test_keywords_are_taken_in_any_case_and_order() {
-	answers a RESOLVE Dev ib0 FD00:0:0::2 VIA ATS
-	has dst=fd00::2 dgid=$B_GID via=ats
+	answers a RESOLVE Dev ib0 2001:DB8:0::2 VIA ATS
+	has dst=2001:db8::2 dgid=$B_GID via=ats
 	answers a resolve fe80::2%ib0
 	has dst=fe80::2 dgid=$B_GID
 }
 
 test_host_names_are_looked_up() {
-	printf '10.0.0.2 beta\nfd00::2 beta\n' >/etc/hosts
-	answers a resolve beta from 10.0.0.1
-	has name=beta dst=10.0.0.2 dgid=$B_GID
-	answers a resolve beta from fd00::1
-	has dst=fd00::2
+	printf '192.0.2.2 beta\n2001:db8::2 beta\n' >/etc/hosts
+	answers a resolve beta from 192.0.2.1
+	has name=beta dst=192.0.2.2 dgid=$B_GID
+	answers a resolve beta from 2001:db8::1
+	has dst=2001:db8::2
 	rm /etc/hosts
 }
 
 test_numbers_are_hex_or_decimal() {
 	answers a cache flush
-	answers a path 10.0.0.2 tcp-port 010
+	answers a path 192.0.2.2 tcp-port 010
 	has cached=false
-	answers a path 10.0.0.2 service-id 0x106000A
+	answers a path 192.0.2.2 service-id 0x106000A
 	has cached=true
 	answers a cache show
 	has service_id=0x000000000106000a
@@ -69,7 +69,7 @@ test_numbers_are_hex_or_decimal() {
 test_path_is_the_one_that_saquery_prints() {
 	local record
 
-	answers a path 10.0.0.2 fresh mtu 2000
+	answers a path 192.0.2.2 fresh mtu 2000
 	record=$(saquery -C a --sgid-to-dgid "$(gid_of a)-$B_GID" | tr -s . | tr -d '\t')
 	contains "$record" "dlid.$(field dlid)"$'\n'"slid.$(field slid)"
 	contains "$record" "$(printf 'mtu.0x%X\nrate.0x%X\npkt_life.0x%X' \
@@ -85,7 +85,7 @@ test_count_gives_one_object_for_each_path() {
 }
 
 test_mac_leads_back_to_the_gid() {
-	answers a resolve 10.0.0.2
+	answers a resolve 192.0.2.2
 	answers a mac $B_GID
 	has gid=$B_GID mac=02:02:c9:00:0b:00 rule=vendor
 	answers a path mac 02:02:C9:00:0B:00
@@ -93,24 +93,24 @@ test_mac_leads_back_to_the_gid() {
 }
 
 test_verify_has_three_verdicts() {
-	answers a verify 10.0.0.2 $B_GID
+	answers a verify 192.0.2.2 $B_GID
 	has verdict=match
-	refuses peer-mismatch a verify 10.0.0.2 fe80::1
+	refuses peer-mismatch a verify 192.0.2.2 fe80::1
 	has verdict=mismatch gid=fe80::1 dgid=$B_GID
-	refuses no-arp-reply a verify 10.0.0.9 $B_GID timeout 100
+	refuses no-arp-reply a verify 192.0.2.9 $B_GID timeout 100
 	has verdict=unknown
 }
 
 test_tables_are_aligned() {
-	equal "$(on a ibat resolve 10.0.0.2 fd00::2 via ats)" "\
-DST       SRC       DEV  IBDEV  PORT  PKEY    DGID                VIA
-10.0.0.2  10.0.0.1  ib0  a      1     0xffff  $B_GID  ats
-fd00::2   fd00::1   ib0  a      1     0xffff  $B_GID  ats"
+	equal "$(on a ibat resolve 192.0.2.2 2001:db8::2 via ats)" "\
+DST          SRC          DEV  IBDEV  PORT  PKEY    DGID                VIA
+192.0.2.2    192.0.2.1    ib0  a      1     0xffff  $B_GID  ats
+2001:db8::2  2001:db8::1  ib0  a      1     0xffff  $B_GID  ats"
 }
 
 test_local_and_interfaces_describe_the_port() {
 	answers b local
-	has addr=10.0.0.2 dev=ib0 ibdev=b port=1 pkey=65535 gid=$B_GID published=true
+	has addr=192.0.2.2 dev=ib0 ibdev=b port=1 pkey=65535 gid=$B_GID published=true
 	contains "$ANSWER" '"unpublished":"link-local"'
 	answers b interfaces
 	has dev=ib0 gid=$B_GID "lid=$(lid_of b)" "sm_lid=$(lid_of sm)"
@@ -120,9 +120,9 @@ test_cache_takes_a_gid_or_an_address() {
 	local peer
 
 	answers a cache flush
-	answers a path 10.0.0.1
-	for peer in $B_GID 10.0.0.2 fd00::2 fe80::2%ib0; do
-		answers a path 10.0.0.2
+	answers a path 192.0.2.1
+	for peer in $B_GID 192.0.2.2 2001:db8::2 fe80::2%ib0; do
+		answers a path 192.0.2.2
 		answers a cache show "$peer"
 		equal "$(occurrences dgid) $(field dgid)" "1 $B_GID"
 		answers a cache flush "$peer"
@@ -158,34 +158,34 @@ test_wrong_usage_gives_one_line_and_status_2() {
 		complains 2 "$text" ibat -j $words
 	done <<-EOF
 		unknown command|frobnicate
-		unknown option|resolve -x 10.0.0.2
+		unknown option|resolve -x 192.0.2.2
 		an IP address is needed|resolve
-		not an IP address|resolve 10.0.0.256
+		not an IP address|resolve 192.0.2.256
 		not an IP address|resolve 10.2
-		not an IP address|resolve 10.0.0.2/24
-		takes a scope|resolve fd00::2%ib0
-		not a GID|reverse 10.0.0.2
+		not an IP address|resolve 192.0.2.2/24
+		takes a scope|resolve 2001:db8::2%ib0
+		not a GID|reverse 192.0.2.2
 		not a GID|reverse 0x10000000000000000
 		not a MAC|path mac 02:02:c9:00:0b
-		needs a value|resolve 10.0.0.2 dev
-		from 0 to 255|resolve 10.0.0.2 tos 256
-		from 1 to|resolve 10.0.0.2 timeout -1
-		arp or ats|resolve 10.0.0.2 via dns
-		given twice|resolve 10.0.0.2 tos 4 tos 8
-		does not apply|resolve 10.0.0.2 fresh
-		not both|path 10.0.0.2 tcp-port 1 service-id 1
-		one IP address and one GID|verify 10.0.0.2
-		unexpected argument|local 10.0.0.2
+		needs a value|resolve 192.0.2.2 dev
+		from 0 to 255|resolve 192.0.2.2 tos 256
+		from 1 to|resolve 192.0.2.2 timeout -1
+		arp or ats|resolve 192.0.2.2 via dns
+		given twice|resolve 192.0.2.2 tos 4 tos 8
+		does not apply|resolve 192.0.2.2 fresh
+		not both|path 192.0.2.2 tcp-port 1 service-id 1
+		one IP address and one GID|verify 192.0.2.2
+		unexpected argument|local 192.0.2.2
 	EOF
 }
 
 test_unknown_interface_is_named() {
-	complains 1 'no interface "ib9"' ibat resolve 10.0.0.2 dev ib9
+	complains 1 'no interface "ib9"' ibat resolve 192.0.2.2 dev ib9
 	complains 1 'no interface "ib9"' ibat resolve fe80::2%ib9
 }
 
 test_control_characters_do_not_reach_the_terminal() {
-	complains 1 'no interface "?[1m??é"' ibat resolve 10.0.0.2 dev $'\e[1m\n\x9b\xc3\xa9'
+	complains 1 'no interface "?[1m??é"' ibat resolve 192.0.2.2 dev $'\e[1m\n\x9b\xc3\xa9'
 	ip -n a link add link ib0 name $'q"\e' type ipoib pkey 0xffff
 	answers a interfaces
 	contains "$ANSWER" '"dev":"q\"\u001b"'
@@ -194,30 +194,30 @@ test_control_characters_do_not_reach_the_terminal() {
 }
 
 test_failed_items_leave_the_others_in_order() {
-	ask a resolve 10.0.0.9 10.0.0.2 bad..name 192.0.2.1 fd00::2 timeout 500
+	ask a resolve 192.0.2.9 192.0.2.2 bad..name 198.51.100.1 2001:db8::2 timeout 500
 	equal "$STATUS" 1
 	equal "$(grep -oE '"(dst|via|reason)":"[^"]*' <<<"$ANSWER" | cut -d'"' -f4 | xargs)" \
-		'10.0.0.9 no-arp-reply 10.0.0.2 arp bad..name unknown-host 192.0.2.1 no-route fd00::2 arp'
+		'192.0.2.9 no-arp-reply 192.0.2.2 arp bad..name unknown-host 198.51.100.1 no-route 2001:db8::2 arp'
 	equal "$(wc -l </tmp/stderr)" 3
-	contains "$(</tmp/stderr)" 'ibat: 10.0.0.9: no ARP reply on ib0'
+	contains "$(</tmp/stderr)" 'ibat: 192.0.2.9: no ARP reply on ib0'
 	answers a failures
-	contains "$ANSWER" '"dst":"192.0.2.1"'
+	contains "$ANSWER" '"dst":"198.51.100.1"'
 }
 
 test_more_targets_than_one_request_holds() {
 	# shellcheck disable=SC2046
-	equal "$(on a ibat resolve $(yes 10.0.0.2 | head -n 4100) | grep -c $B_GID)" 4100
+	equal "$(on a ibat resolve $(yes 192.0.2.2 | head -n 4100) | grep -c $B_GID)" 4100
 }
 
 test_unprivileged_user_may_look_up_but_not_flush() {
 	# shellcheck disable=SC2046
-	equal "$(on a "${NOBODY[@]}" ibat path $(yes 10.0.0.1 | head -n 600) | grep -c ib0)" 600
+	equal "$(on a "${NOBODY[@]}" ibat path $(yes 192.0.2.1 | head -n 600) | grep -c ib0)" 600
 	complains 1 CAP_NET_ADMIN "${NOBODY[@]}" ibat cache flush
 }
 
 test_root_of_a_container_is_an_unprivileged_user() {
 	# shellcheck disable=SC2046
-	equal "$(on a setpriv --bounding-set -net_admin ibat resolve $(yes 10.0.0.2 | head -n 300) |
+	equal "$(on a setpriv --bounding-set -net_admin ibat resolve $(yes 192.0.2.2 | head -n 300) |
 		grep -c $B_GID)" 300
 }
 
@@ -226,7 +226,7 @@ test_unprivileged_user_is_rate_limited() {
 	ANSWER=$(on a "${NOBODY[@]}" ibat -j path gid fe80::1:{1..300} timeout 1 2>/dev/null) || true
 	equal "$(occurrences user-limit)" 44
 	sleep 2
-	contains "$(on a "${NOBODY[@]}" ibat path 10.0.0.2 fresh)" $B_GID
+	contains "$(on a "${NOBODY[@]}" ibat path 192.0.2.2 fresh)" $B_GID
 }
 
 test_namespace_sees_nothing_of_another() {
@@ -235,10 +235,10 @@ test_namespace_sees_nothing_of_another() {
 	namespace empty
 	monitor_start empty
 	monitor_start a
-	ip -n a address add 10.0.0.7/24 dev ib0
-	answers a path 10.0.0.2
-	refuses no-route a resolve 192.0.2.1
-	eventually 5 events_are a 10.0.0.7 added:a/1
+	ip -n a address add 192.0.2.7/24 dev ib0
+	answers a path 192.0.2.2
+	refuses no-route a resolve 198.51.100.1
+	eventually 5 events_are a 192.0.2.7 added:a/1
 	monitor_stop
 	equal "$(</tmp/events.empty)" $'[\n]'
 	for command in local interfaces failures 'cache show'; do
@@ -256,7 +256,7 @@ test_killed_ibat_leaves_nothing_pending() {
 	local signal
 
 	for signal in TERM KILL; do
-		nsenter --net=/run/netns/a ibat resolve 10.0.0.{100..109} timeout 600000 &
+		nsenter --net=/run/netns/a ibat resolve 192.0.2.{100..109} timeout 600000 &
 		eventually 5 pending_is 10
 		kill -$signal $!
 		eventually 5 pending_is 0
@@ -268,5 +268,5 @@ test_missing_module_is_named() {
 	rmmod ib_at
 	fails wait "${MONITORS[0]}"
 	contains "$(</tmp/events.a)" 'module was unloaded'
-	complains 1 'module is not loaded' ibat resolve 10.0.0.2
+	complains 1 'module is not loaded' ibat resolve 192.0.2.2
 }

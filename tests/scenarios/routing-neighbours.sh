@@ -6,7 +6,7 @@
 # shellcheck source=tests/guest/routing.sh
 . /tests/guest/routing.sh
 
-NETS=(10.0.0. fd00::)
+NETS=(192.0.2. 2001:db8::)
 FAR_GID=fec0:0:0:1::9
 FAR_HWADDR=00:00:00:09:fe:c0:00:00:00:00:00:01:00:00:00:00:00:00:00:09
 
@@ -18,9 +18,9 @@ setup() {
 	host c
 	ctl add router gate
 	sm_start
-	up a ib0 10.0.0.1/24 fd00::1/64
-	up b ib0 10.0.0.2/24 fd00::2/64
-	up c ib0 10.0.0.3/24 fd00::3/64
+	up a ib0 192.0.2.1/24 2001:db8::1/64
+	up b ib0 192.0.2.2/24 2001:db8::2/64
+	up c ib0 192.0.2.3/24 2001:db8::3/64
 	published a b c
 }
 
@@ -84,7 +84,7 @@ test_peer_that_appears_late_is_found() {
 test_stale_entry_is_probed() {
 	local address
 
-	for address in 10.0.0.21 fd00::21; do
+	for address in 192.0.2.21 2001:db8::21; do
 		ip -n b address add $address dev ib0
 		answers a resolve $address
 		move $address b c
@@ -101,7 +101,7 @@ test_stale_entry_is_probed() {
 test_failure_report_finds_the_new_owner() {
 	local address
 
-	for address in 10.0.0.22 fd00::22; do
+	for address in 192.0.2.22 2001:db8::22; do
 		ip -n b address add $address dev ib0
 		ulp a run dst=$address
 		move $address b c
@@ -119,19 +119,19 @@ test_failure_report_finds_the_new_owner() {
 }
 
 test_failure_report_spares_an_entry_that_has_changed() {
-	ip -n b address add 10.0.0.23 dev ib0
-	ulp a run dst=10.0.0.23
-	ip -n a neigh replace 10.0.0.23 dev ib0 lladdr "$(hwaddr_of c ib0)" nud reachable
+	ip -n b address add 192.0.2.23 dev ib0
+	ulp a run dst=192.0.2.23
+	ip -n a neigh replace 192.0.2.23 dev ib0 lladdr "$(hwaddr_of c ib0)" nud reachable
 	ulp a report
 	has accepted=1
-	answers a resolve 10.0.0.23
+	answers a resolve 192.0.2.23
 	joins a c
 }
 
 test_static_neighbour_is_used_and_survives_a_report() {
 	local address
 
-	for address in 10.0.0.24 fd00::24; do
+	for address in 192.0.2.24 2001:db8::24; do
 		ip -n a neigh add $address dev ib0 lladdr "$(hwaddr_of c ib0)"
 		ulp a run dst=$address
 		joins a c
@@ -144,20 +144,20 @@ test_static_neighbour_is_used_and_survives_a_report() {
 }
 
 test_new_static_neighbour_wakes_a_waiting_request() {
-	ask_later a resolve 10.0.0.25 timeout 60000
-	ip -n a neigh replace 10.0.0.25 dev ib0 lladdr "$(hwaddr_of b ib0)"
+	ask_later a resolve 192.0.2.25 timeout 60000
+	ip -n a neigh replace 192.0.2.25 dev ib0 lladdr "$(hwaddr_of b ib0)"
 	collect
 	joins a b
 	at_once
 }
 
 test_neighbour_without_a_peers_gid_is_refused() {
-	ip -n a neigh add 10.0.0.26 dev ib0 \
+	ip -n a neigh add 192.0.2.26 dev ib0 \
 		lladdr 00:ff:ff:ff:ff:12:40:1b:ff:ff:00:00:00:00:00:00:ff:ff:ff:ff
-	refuses bad-neighbour a resolve 10.0.0.26
-	ip -n a neigh add fd00::26 dev ib0 \
+	refuses bad-neighbour a resolve 192.0.2.26
+	ip -n a neigh add 2001:db8::26 dev ib0 \
 		lladdr 00:00:00:00:00:00:00:00:00:00:00:00:00:00:00:00:00:00:00:00
-	refuses bad-neighbour a resolve fd00::26
+	refuses bad-neighbour a resolve 2001:db8::26
 }
 
 test_interface_without_arp_never_gives_its_own_gid_for_a_peer() {
@@ -165,7 +165,7 @@ test_interface_without_arp_never_gives_its_own_gid_for_a_peer() {
 
 	host mute
 	ip -n mute link set ib0 arp off
-	up mute ib0 10.0.0.4/24 fd00::4/64
+	up mute ib0 192.0.2.4/24 2001:db8::4/64
 	for net in "${NETS[@]}"; do
 		refuses bad-neighbour mute resolve "${net}2"
 		refuses bad-neighbour mute resolve "${net}2"
@@ -178,9 +178,9 @@ test_interface_without_arp_never_gives_its_own_gid_for_a_peer() {
 test_interface_without_a_link_local_address_finds_ipv6_peers() {
 	host global
 	ip -n global link set ib0 addrgenmode none
-	up global ib0 fd00::5/64
+	up global ib0 2001:db8::5/64
 	ctl arp drop 1
-	answers global resolve fd00::2
+	answers global resolve 2001:db8::2
 	joins global b
 }
 
@@ -223,8 +223,8 @@ test_ats_on_request_sends_no_arp() {
 test_two_living_claimants_are_ambiguous() {
 	local net
 
-	up b ib0 10.0.0.30/24 fd00::30/64
-	up c ib0 10.0.0.30/24 fd00::30/64
+	up b ib0 192.0.2.30/24 2001:db8::30/64
+	up c ib0 192.0.2.30/24 2001:db8::30/64
 	published b c
 	for net in "${NETS[@]}"; do
 		refuses ambiguous a resolve "${net}30" via ats
@@ -238,7 +238,7 @@ test_of_two_claimants_the_living_one_wins() {
 	ctl link c 1 down
 	eventually 20 gives reason=no-path a path gid "$(gid_of c)" fresh
 	answers a reverse "$(gid_of c)"
-	contains "$(field addrs)" 10.0.0.30
+	contains "$(field addrs)" 192.0.2.30
 	for net in "${NETS[@]}"; do
 		answers a resolve "${net}30" via ats
 		joins a b
@@ -259,7 +259,7 @@ test_peer_in_another_subnet_is_reached_through_the_router_with_a_grh() {
 		sent=$((sent + 1))
 		equal "$(<"$FABRIC/routers")" "gate $lid $sent 0"
 	done
-	ulp a run dst=10.0.0.2
+	ulp a run dst=192.0.2.2
 	ulp a send
 	has grh=0
 }
@@ -271,8 +271,8 @@ test_ats_record_from_another_subnet_leads_to_the_router() {
 	# OpenSM stores a record only if it knows the GUID.
 	gid=$(gid_of b)
 	gid=${gid/::/::1:}
-	ats_peer b write gid "$gid" ip 10.9.0.9
-	ip -n a route add 10.9.0.0/24 via 10.0.0.2
-	answers a path 10.9.0.9
+	ats_peer b write gid "$gid" ip 198.51.100.219
+	ip -n a route add 198.51.100.208/28 via 192.0.2.2
+	answers a path 198.51.100.219
 	has via=ats "dgid=$gid" "dlid=$lid" hop_limit=255
 }

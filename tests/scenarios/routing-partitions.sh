@@ -30,14 +30,14 @@ setup() {
 	host b 1 $B
 	host c 1 $C
 	sm_start
-	up a ib0 10.0.0.1/24
-	up b ib0 10.0.0.2/24 fe80::2/64
+	up a ib0 192.0.2.1/24
+	up b ib0 192.0.2.2/24 fe80::2/64
 	up c ib0
-	child a ib0 8001 10.1.0.1/24 fd01::1/64
-	child b ib0 8001 10.1.0.2/24 fd01::2/64 fe80::2/64
-	child a ib0 8123 10.2.0.1/24 fd02::1/64
-	child b ib0 8123 10.2.0.2/24 fd02::2/64
-	child c ib0 8123 10.2.0.3/24 fd02::3/64
+	child a ib0 8001 198.51.100.161/28 2001:db8:1::1/64
+	child b ib0 8001 198.51.100.162/28 2001:db8:1::2/64 fe80::2/64
+	child a ib0 8123 198.51.100.81/28 2001:db8:2::1/64
+	child b ib0 8123 198.51.100.82/28 2001:db8:2::2/64
+	child c ib0 8123 198.51.100.83/28 2001:db8:2::3/64
 	published a b c
 }
 
@@ -52,7 +52,7 @@ has_pkey() { grep -qx "$1" /sys/class/infiniband/a/ports/1/pkeys/*; }
 test_child_interface_gives_its_pkey() {
 	local net
 
-	for net in 10.1.0. fd01::; do
+	for net in 198.51.100.16 2001:db8:1::; do
 		answers a path "${net}2"
 		joins a b
 		holds a 0x8001
@@ -82,15 +82,15 @@ test_own_link_local_address_is_local_only_on_its_link() {
 test_link_local_address_needs_a_scope() {
 	refuses no-scope a resolve fe80::2
 	has error=EINVAL
-	refuses no-scope b resolve fd01::1 from fe80::2
-	answers b resolve fd01::1 from fe80::2%ib0.8001
+	refuses no-scope b resolve 2001:db8:1::1 from fe80::2
+	answers b resolve 2001:db8:1::1 from fe80::2%ib0.8001
 	has src=fe80::2 dev=ib0.8001
 }
 
 test_limited_and_full_members_reach_each_other() {
 	local net
 
-	for net in 10.2.0. fd02::; do
+	for net in 198.51.100.8 2001:db8:2::; do
 		answers b path "${net}1"
 		joins b a
 		holds b 0x0123
@@ -103,16 +103,16 @@ test_limited_and_full_members_reach_each_other() {
 test_two_limited_members_fail_promptly() {
 	local net
 
-	for net in 10.2.0. fd02::; do
+	for net in 198.51.100.8 2001:db8:2::; do
 		refuses limited-member b path "${net}3"
 		at_once
 	done
 }
 
 test_limited_member_still_waits_for_a_late_full_member() {
-	ask_later b resolve 10.2.0.9
+	ask_later b resolve 198.51.100.89
 	sleep 4
-	ip -n a address add 10.2.0.9/24 dev ib0.8123
+	ip -n a address add 198.51.100.89/28 dev ib0.8123
 	collect
 	joins b a
 }
@@ -120,20 +120,20 @@ test_limited_member_still_waits_for_a_late_full_member() {
 test_partition_without_a_broadcast_group_has_no_carrier() {
 	batch a <<-EOF
 		link add link ib0 name ib0.8456 up type ipoib pkey 0x8456
-		address add 10.4.0.1/24 dev ib0.8456
+		address add 198.51.100.101/28 dev ib0.8456
 	EOF
-	refuses no-carrier a resolve 10.4.0.2 timeout 1000
+	refuses no-carrier a resolve 198.51.100.102 timeout 1000
 	ip -n a link del ib0.8456
 }
 
 test_pkey_that_returns_at_another_index_is_followed() {
 	local before
 
-	answers a path 10.1.0.2
+	answers a path 198.51.100.162
 	before=$(field pkey_index)
 	partitions $B=full
 	sm_signal HUP
-	eventually 20 gives reason=no-pkey a path 10.1.0.2
+	eventually 20 gives reason=no-pkey a path 198.51.100.162
 	# OpenSM would give the old place back, so another one has the port first.
 	sm_stop
 	partitions $B=full 'Other=0x0002: ALL=full;'
@@ -141,8 +141,8 @@ test_pkey_that_returns_at_another_index_is_followed() {
 	eventually 20 has_pkey 0x8002
 	partitions ALL=full 'Other=0x0002: ALL=full;'
 	sm_signal HUP
-	eventually 30 gives "dlid=$(lid_of b)" a path 10.1.0.2
-	answers a path 10.1.0.2
+	eventually 30 gives "dlid=$(lid_of b)" a path 198.51.100.162
+	answers a path 198.51.100.162
 	holds a 0x8001
 	differs "$(field pkey_index)" "$before"
 }
