@@ -129,7 +129,8 @@ test_rdma_cm_reaches_a_peer_behind_a_gateway() {
 	# Now the answer is cached, and at hand before the kernel is ready for it.
 	ulp a run way=cm dst=198.51.100.2 timeout=1000 count=20
 	has ok=20
-	between "$(counter service_addresses)" 21 63
+	# The kernel asks us again at every neighbour update, but we ask the SA once.
+	equal "$(sa_count a 1 0x31 0x12)" 1
 	ulp a run way=cm dst=198.51.100.9 timeout=1000
 	has failed=1
 }
