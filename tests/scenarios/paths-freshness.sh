@@ -163,41 +163,54 @@ test_entry_never_outlives_the_sa_saying_no_path() {
 	eventually 30 has_carrier b ib0
 }
 
-# move_b LID: restart the SM with another LID for b, and with no event for a.
+# move_b: restart the SM with another LID for b. Sets OLD and NEW. A restart
+# sometimes reaches a's port as an event and voids the entry; then try again.
 move_b() {
-	sm_stop
-	printf '%s 0x%04x 0x%04x\n' "$(guid_of b)" "$1" "$1" >/tmp/sm/sm/guid2lid
-	echo 'no_clients_rereg TRUE' >>/tmp/sm/opensm.conf
-	sm_start
-	sed -i /no_clients_rereg/d /tmp/sm/opensm.conf
-	eventually 30 saquery -C a --src-to-dst "$(lid_of a):$1"
-	equal "$(lid_of b)" "$1"
+	local gid try
+
+	gid=$(gid_of b)
+	for try in {1..8}; do
+		eventually 30 answers a path gid "$gid" fresh
+		OLD=$(lid_of b) NEW=$((OLD + 16 + try))
+		sm_stop
+		printf '%s 0x%04x 0x%04x\n' "$(guid_of b)" $NEW $NEW >/tmp/sm/sm/guid2lid
+		echo 'no_clients_rereg TRUE' >>/tmp/sm/opensm.conf
+		sm_start
+		sed -i /no_clients_rereg/d /tmp/sm/opensm.conf
+		eventually 30 saquery -C a --src-to-dst "$(lid_of a):$NEW"
+		sleep 12
+		equal "$(lid_of b)" $NEW
+		answers a cache show gid "$gid"
+		[[ $(field stale) != false ]] || return 0
+	done
+	fail "every restart of the SM voided the entry"
 }
 
 test_peers_new_lid_is_learnt_by_report_refresh_or_expiry() {
-	local gid old
+	local gid
 
-	gid=$(gid_of b) old=$(lid_of b)
+	gid=$(gid_of b)
 	known
+	answers a cache flush
 	param path_refresh_s 1000
 	param path_ttl_s 1000
-	move_b 50
+	move_b
 	ulp a run way=gid "dgid=$gid"
-	has "dlid=$old"
+	has "dlid=$OLD"
 	ulp a report
-	gives dlid=50 a path gid "$gid"
+	gives "dlid=$NEW" a path gid "$gid"
 
-	move_b 51
+	move_b
 	param path_refresh_s 0
-	gives dlid=50 a path gid "$gid"
+	gives "dlid=$OLD" a path gid "$gid"
 	sleep 0.5
 	param path_refresh_s 1000
-	gives dlid=51 a path gid "$gid"
+	gives "dlid=$NEW" a path gid "$gid"
 
-	move_b 52
+	move_b
+	gives "dlid=$OLD" a path gid "$gid"
 	param path_ttl_s 1
-	sleep 1
-	gives dlid=52 a path gid "$gid"
+	gives "dlid=$NEW" a path gid "$gid"
 }
 
 test_failover_fails_no_request_and_causes_no_burst() {
