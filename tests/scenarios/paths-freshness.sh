@@ -169,7 +169,7 @@ move_b() {
 	local gid try
 
 	gid=$(gid_of b)
-	for try in {1..8}; do
+	for try in {1..16}; do
 		eventually 30 answers a path gid "$gid" fresh
 		OLD=$(lid_of b) NEW=$((OLD + 16 + try))
 		sm_stop
