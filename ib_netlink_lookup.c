@@ -43,6 +43,7 @@ struct item {
  * @list_size: that room, in bytes
  * @count: how many items
  * @next: the first that is not yet reported
+ * @may_wait: the dump's first pass is over
  * @items: the targets
  */
 struct job {
@@ -55,6 +56,7 @@ struct job {
 	size_t list_size;
 	unsigned int count;
 	unsigned int next;
+	bool may_wait;
 	struct item items[];
 };
 
@@ -358,6 +360,11 @@ static int put_item(struct sk_buff *skb, const struct job *job, const struct ite
 	       ((!item->ret || error->reason == IB_AT_PEER_MISMATCH) && put_result(skb, job, item));
 }
 
+/*
+ * The first pass runs inside sendmsg(), under a lock that all families share.
+ * Waiting there would stall every user of generic netlink behind the next
+ * family that registers. It ends early instead, with a message that says nothing.
+ */
 int ib_at_lookup_dump(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct job *job = (struct job *)cb->args[0];
@@ -365,10 +372,15 @@ int ib_at_lookup_dump(struct sk_buff *skb, struct netlink_callback *cb)
 	for (; job->next < job->count; job->next++) {
 		struct item *item = &job->items[job->next];
 
+		if (item->ret == -EINPROGRESS && !job->may_wait) {
+			nlmsg_put_answer(skb, cb, NLMSG_NOOP, 0, NLM_F_MULTI);
+			break;
+		}
 		item->ret = ib_at_wait(item->ret, &item->req);
 		if (ib_at_dump_one(skb, cb, put_item(skb, job, item)))
 			break;
 	}
+	job->may_wait = true;
 	return skb->len;
 }
 

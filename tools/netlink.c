@@ -72,7 +72,8 @@ static int receive(reply_fn each, void *context)
 	for (; mnl_nlmsg_ok(message, left); message = mnl_nlmsg_next(message, &left)) {
 		if (message->nlmsg_type == NLMSG_ERROR || message->nlmsg_type == NLMSG_DONE)
 			return read_ending(message);
-		each(message, context);
+		if (message->nlmsg_type != NLMSG_NOOP)
+			each(message, context);
 	}
 	return 1;
 }
