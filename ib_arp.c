@@ -100,7 +100,7 @@ static __always_inline struct neighbour *neighbour_find(struct net_device *dev,
 {
 	if (ib_at_ip_is_v4(ip))
 		return __ipv4_neigh_lookup_noref(dev, (__force u32)ib_at_ip_v4(ip));
-	return IS_ENABLED(CONFIG_IPV6) ? __ipv6_neigh_lookup_noref(dev, ip) : NULL;
+	return ipv6_mod_enabled() ? __ipv6_neigh_lookup_noref(dev, ip) : NULL;
 }
 
 /* With a reference. */
@@ -294,7 +294,7 @@ void ib_at_arp_for_each(const struct net *net,
 	struct walk walk = { net, visit, context };
 
 	neigh_for_each(&arp_tbl, walk_neighbour, &walk);
-	if (IS_ENABLED(CONFIG_IPV6))
+	if (ipv6_mod_enabled())
 		neigh_for_each(&nd_tbl, walk_neighbour, &walk);
 }
 

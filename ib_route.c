@@ -21,7 +21,7 @@ bool ib_at_dev_has_addr(struct net_device *dev, const struct in6_addr *ip)
 	struct in_device *in_dev;
 
 	if (!ib_at_ip_is_v4(ip))
-		return IS_ENABLED(CONFIG_IPV6) && ipv6_chk_addr(dev_net(dev), ip, dev, 1);
+		return ipv6_mod_enabled() && ipv6_chk_addr(dev_net(dev), ip, dev, 1);
 
 	in_dev = __in_dev_get_rcu(dev);
 	if (in_dev)
@@ -132,7 +132,8 @@ static __always_inline enum ib_at_reason lookup(struct net *net, struct ib_at_ho
 {
 	if (ib_at_ip_is_v4(&hop->dst))
 		return lookup4(net, hop, oif);
-	return IS_ENABLED(CONFIG_IPV6) ? lookup6(net, hop, oif) : IB_AT_NO_ROUTE;
+	/* Booted with ipv6.disable=1, a kernel has the functions but not their tables. */
+	return ipv6_mod_enabled() ? lookup6(net, hop, oif) : IB_AT_NO_ROUTE;
 }
 
 /*
