@@ -1,6 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 
+# A vendor's RDMA stack. Only NOSTDINC_FLAGS comes before the kernel's own headers.
+ifneq ($(OFA_DIR),)
+NOSTDINC_FLAGS += -I$(OFA_DIR)/include -I$(OFA_DIR)/include/uapi
+KBUILD_EXTRA_SYMBOLS += $(OFA_DIR)/Module.symvers
+endif
+
 include $(src)/compat/probe.mk
+include $(src)/packaging/version.mk
 
 obj-m += ib_at.o
 
@@ -13,6 +20,7 @@ ib_at-y := ib_addr.o ib_arp.o ib_ats.o ib_ats_call.o ib_ats_publish.o ib_ats_rec
 	   ib_sa_wire.o ib_stats.o ib_trace.o ib_user_limit.o
 
 ccflags-y += -I$(src) -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
+CFLAGS_ib_main.o += -DIB_AT_VERSION='"$(IB_AT_VERSION)"'
 
 # What only a test guest loads. "make guest" names the folders.
 obj-m += $(IB_AT_EXTRA)

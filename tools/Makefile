@@ -1,10 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 
+include ../packaging/version.mk
+
 PKG_CONFIG ?= pkg-config
 PACKAGES = libmnl json-c
 
 CFLAGS ?= -O2 -g
 IBAT_CFLAGS = -std=gnu11 -Wall -Wextra -D_GNU_SOURCE -I../uapi \
+	-DIB_AT_VERSION='"$(IB_AT_VERSION)"' \
 	$(shell $(PKG_CONFIG) --cflags $(PACKAGES))
 IBAT_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES))
 
@@ -15,7 +18,7 @@ OBJECTS = $(patsubst %.c,%.o,$(wildcard *.c))
 ibat: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(IBAT_LIBS)
 
-%.o: %.c ibat.h ../uapi/ib_at_netlink.h
+%.o: %.c ibat.h ../uapi/ib_at_netlink.h ../dkms.conf
 	$(CC) $(IBAT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 clean:
