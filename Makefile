@@ -44,3 +44,5 @@ stress:
 
 bench:
 	@tests/harness/run -c counted -x bench
+
+include packaging/install.mk
