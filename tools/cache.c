@@ -18,8 +18,7 @@ static void read_entry(const struct nlmsghdr *reply, void *context)
 
 	if (listing->peer && memcmp(listing->peer, dgid, sizeof(*listing->peer)))
 		return;
-	record = must(json_object_new_object());
-	record_fill(record, reply);
+	record = record_of(reply);
 	record_default_false(record, "stale");
 	record_add_paths(listing->records, record, reply);
 }
@@ -28,18 +27,14 @@ static void show(const struct in6_addr *peer)
 {
 	struct listing listing = { peer, must(json_object_new_array()) };
 
-	request_run(request_new(IB_AT_CMD_CACHE_GET, NLM_F_DUMP), read_entry, &listing);
+	request_dump(IB_AT_CMD_CACHE_GET, read_entry, &listing);
 	print_records(listing.records,
 		      "ibdev port pkey dgid service_id qos slid dlid sl mtu rate age_ms stale");
 }
 
 static void read_count(const struct nlmsghdr *reply, void *records)
 {
-	json_object *record = must(json_object_new_object());
-
-	record_fill(record, reply);
-	record_rename(record, "value", "flushed");
-	json_object_array_add(records, record);
+	record_rename(record_append(records, reply), "value", "flushed");
 }
 
 static void flush(const struct in6_addr *peer)

@@ -48,7 +48,7 @@ void parse_gid(const char *text, unsigned int ifindex, struct in6_addr *gid)
 	if (form == GID_INVALID)
 		die(EXIT_USAGE, "\"%s\" is not a GID", text);
 	if (form == GID_GUID_ONLY)
-		request_run(request_new(IB_AT_CMD_INTERFACE_GET, NLM_F_DUMP), take_prefix, &search);
+		request_dump(IB_AT_CMD_INTERFACE_GET, take_prefix, &search);
 }
 
 /* For a word that may be a GID or an IP address. A link-local IP address has a scope. */
@@ -62,6 +62,6 @@ bool names_gid(const char *text)
 		return form != GID_INVALID;
 	if (IN6_IS_ADDR_LINKLOCAL(&gid))
 		return true;
-	request_run(request_new(IB_AT_CMD_INTERFACE_GET, NLM_F_DUMP), match_prefix, &search);
+	request_dump(IB_AT_CMD_INTERFACE_GET, match_prefix, &search);
 	return search.found;
 }

@@ -6,6 +6,7 @@
 #include <libmnl/libmnl.h>
 #include <net/ethernet.h>
 #include <netinet/in.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -18,6 +19,11 @@
 
 #define EXIT_USAGE		2
 #define GID_PREFIX_SIZE		8
+#define HWADDR_SIZE		20
+
+/* Over a JSON array that holds no null. */
+#define for_each_item(item, array) \
+	for (size_t item##_at = 0; ((item) = json_object_array_get_idx(array, item##_at++));)
 
 /* parse.c: single values. A malformed one ends the program. */
 
@@ -30,6 +36,11 @@ struct ip {
 static inline size_t ip_size(const struct ip *ip)
 {
 	return ip->family == AF_INET ? sizeof(struct in_addr) : sizeof(struct in6_addr);
+}
+
+static inline bool is_link_local(const struct ip *ip)
+{
+	return ip->family == AF_INET6 && IN6_IS_ADDR_LINKLOCAL(&ip->bytes);
 }
 
 enum gid_form { GID_INVALID, GID_AS_IPV6, GID_IN_HWADDR, GID_GUID_ONLY };
@@ -64,6 +75,7 @@ struct options {
 };
 
 void options_parse(struct options *options, char **argv, unsigned int allowed);
+void options_set(struct options *options, enum option option, uint64_t value);
 void options_put(struct nlmsghdr *request, const struct options *options);
 void refuse_words(char **argv);
 
@@ -76,9 +88,15 @@ bool names_gid(const char *text);
 
 typedef void (*reply_fn)(const struct nlmsghdr *reply, void *context);
 
+struct mnl_socket *netlink_open(int bus);
+int netlink_ask(struct mnl_socket *to, const struct nlmsghdr *request, reply_fn each,
+		void *context);
+const struct nlattr *find_attr(const struct nlmsghdr *message, size_t offset, uint16_t type);
+bool module_loaded(void);
 struct nlmsghdr *request_new(uint8_t cmd, uint16_t flags);
 int request_try(const struct nlmsghdr *request, reply_fn each, void *context);
 void request_run(const struct nlmsghdr *request, reply_fn each, void *context);
+void request_dump(uint8_t cmd, reply_fn each, void *context);
 ATTRIBUTE(noreturn) void request_failed(int error);
 void events_subscribe(void);
 int events_read(int stop_fd, reply_fn each, void *context);
@@ -86,11 +104,19 @@ const struct nlattr *reply_attr(const struct nlmsghdr *reply, uint16_t type);
 
 /* record.c: replies as JSON objects, which tables are made from too */
 
+const char *bytes_text(const void *bytes, size_t size, char text[INET6_ADDRSTRLEN]);
+uint64_t attr_number(const struct nlattr *attr);
 void record_set(json_object *record, const char *key, const char *text);
 void record_set_bytes(json_object *record, const char *key, const void *bytes, size_t size);
+void record_set_number(json_object *record, const char *key, uint64_t value);
+void record_set_flag(json_object *record, const char *key, bool value);
 const char *record_get(json_object *record, const char *key);
+uint64_t record_number(json_object *record, const char *key);
 void record_rename(json_object *record, const char *from, const char *to);
 void record_fill(json_object *record, const struct nlmsghdr *reply);
+json_object *record_of(const struct nlmsghdr *reply);
+json_object *record_append(json_object *records, const struct nlmsghdr *reply);
+void record_collect(const struct nlmsghdr *reply, void *records);
 void record_default_false(json_object *record, const char *key);
 void record_add_paths(json_object *records, json_object *record, const struct nlmsghdr *reply);
 
@@ -100,10 +126,11 @@ extern bool json_output;
 
 void *must(void *allocated);
 char *printable(const char *text, bool keep_c0);
+ATTRIBUTE(format(printf, 1, 0)) char *vformat(const char *format, va_list args);
+ATTRIBUTE(format(printf, 1, 2)) void print_line(const char *format, ...);
 ATTRIBUTE(format(printf, 1, 2)) void complain(const char *format, ...);
 #define die(status, ...) do { complain(__VA_ARGS__); exit(status); } while (0)
 const char *json_text(json_object *value);
-void print_table(json_object *records, const char *keys);
 void print_records(json_object *records, const char *keys);
 
 /* The commands. Each takes the words after its name, and returns the exit status. */
@@ -119,7 +146,12 @@ int do_failures(char **argv);
 int do_cache(char **argv);
 int do_stats(char **argv);
 int do_monitor(char **argv);
+int do_doctor(char **argv);
 
+/* lookup.c: for other commands */
+
+json_object *look_up_one(uint8_t cmd, const struct ip *ip, const struct in6_addr *gid,
+			 const struct options *options);
 void resolve_to_gid(const struct options *options, struct in6_addr *gid);
 
 #endif

@@ -20,7 +20,10 @@ struct target {
 	uint8_t mac[ETH_ALEN];
 };
 
-/* Replies come in the order of the targets; @next is the first without one. */
+/*
+ * Replies come in the order of the targets; @next is the first without one.
+ * If @quiet, a failure is only a record.
+ */
 struct lookup {
 	uint8_t cmd;
 	unsigned int by;
@@ -29,6 +32,7 @@ struct lookup {
 	unsigned int count;
 	unsigned int next;
 	json_object *records;
+	bool quiet;
 	bool failed;
 };
 
@@ -86,10 +90,11 @@ static void add_failure(struct lookup *lookup, const struct target *target, json
 	bool mismatch = is_word(record_get(record, "error"), "EACCES");
 
 	lookup->failed = true;
-	complain("%s: %s", target->text, record_get(record, "message"));
+	if (!lookup->quiet)
+		complain("%s: %s", target->text, record_get(record, "message"));
 	if (lookup->cmd == IB_AT_CMD_VERIFY)
 		record_set(record, "verdict", mismatch ? "mismatch" : "unknown");
-	if (json_output || lookup->cmd == IB_AT_CMD_VERIFY)
+	if (json_output || lookup->quiet || lookup->cmd == IB_AT_CMD_VERIFY)
 		json_object_array_add(lookup->records, record);
 	else
 		json_object_put(record);
@@ -109,34 +114,22 @@ static void skip_unknown_hosts(struct lookup *lookup)
 	}
 }
 
-/* JSON has one object with an array; a table has a row for each address. */
-static void add_addresses(json_object *records, json_object *record, const struct nlmsghdr *reply)
+static void set_addresses(json_object *record, const struct nlmsghdr *reply)
 {
 	json_object *addrs = must(json_object_new_array());
 	const struct nlattr *attr;
 
 	mnl_attr_for_each(attr, reply, GENL_HDRLEN) {
-		json_object *row;
+		char text[INET6_ADDRSTRLEN];
 
 		if (mnl_attr_get_type(attr) != IB_AT_A_ADDR)
 			continue;
-		row = must(json_object_new_object());
-		record_set(row, "gid", record_get(record, "gid"));
-		record_set_bytes(row, "addr", mnl_attr_get_payload(attr),
-				 mnl_attr_get_payload_len(attr));
-		json_object_array_add(addrs, json_object_get(json_object_object_get(row, "addr")));
-		if (json_output)
-			json_object_put(row);
-		else
-			json_object_array_add(records, row);
+		bytes_text(mnl_attr_get_payload(attr), mnl_attr_get_payload_len(attr), text);
+		json_object_array_add(addrs, must(json_object_new_string(text)));
 	}
 	json_object_object_del(record, "addr");
 	json_object_object_del(record, "dgid");
 	json_object_object_add(record, "addrs", addrs);
-	if (json_output)
-		json_object_array_add(records, record);
-	else
-		json_object_put(record);
 }
 
 static void add_answer(struct lookup *lookup, json_object *record, const struct nlmsghdr *reply)
@@ -150,9 +143,8 @@ static void add_answer(struct lookup *lookup, json_object *record, const struct 
 		record_default_false(record, "stale");
 	}
 	if (lookup->cmd == IB_AT_CMD_REVERSE)
-		add_addresses(lookup->records, record, reply);
-	else
-		record_add_paths(lookup->records, record, reply);
+		set_addresses(record, reply);
+	record_add_paths(lookup->records, record, reply);
 }
 
 static void read_reply(const struct nlmsghdr *reply, void *context)
@@ -220,10 +212,56 @@ static struct lookup look_up(uint8_t cmd, unsigned int by, const struct options 
 	return lookup;
 }
 
+/* One question, by @ip or else by @gid. The record, to be freed, has a "reason" if it failed. */
+json_object *look_up_one(uint8_t cmd, const struct ip *ip, const struct in6_addr *gid,
+			 const struct options *options)
+{
+	struct target target = {};
+	struct lookup lookup = {
+		.cmd = cmd,
+		.by = ip ? BY_IP : BY_GID,
+		.options = options,
+		.targets = &target,
+		.count = 1,
+		.records = must(json_object_new_array()),
+		.quiet = true,
+	};
+	json_object *record;
+
+	if (ip)
+		target.ip = *ip;
+	else
+		target.gid = *gid;
+	ask_all(&lookup);
+	record = json_object_get(json_object_array_get_idx(lookup.records, 0));
+	json_object_put(lookup.records);
+	return record;
+}
+
+/* A table has a row for each address. Frees @records. */
+static json_object *address_rows(json_object *records)
+{
+	json_object *rows = must(json_object_new_array()), *record, *addr;
+
+	for_each_item(record, records) {
+		for_each_item(addr, json_object_object_get(record, "addrs")) {
+			json_object *row = must(json_object_new_object());
+
+			record_set(row, "gid", record_get(record, "gid"));
+			record_set(row, "addr", json_object_get_string(addr));
+			json_object_array_add(rows, row);
+		}
+	}
+	json_object_put(records);
+	return rows;
+}
+
 static int report(uint8_t cmd, unsigned int by, const struct options *options, const char *keys)
 {
 	struct lookup lookup = look_up(cmd, by, options);
 
+	if (cmd == IB_AT_CMD_REVERSE && !json_output)
+		lookup.records = address_rows(lookup.records);
 	print_records(lookup.records, keys);
 	return lookup.failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
@@ -250,15 +288,26 @@ int do_resolve(char **argv)
 		      "name dst src dev ibdev port pkey dgid qpn via");
 }
 
+/* A port GUID or an IPoIB address can be no IP address, so it needs no "gid" before it. */
+static bool is_plainly_gid(const char *text)
+{
+	struct in6_addr gid;
+	enum gid_form form = text ? scan_gid(text, &gid) : GID_INVALID;
+
+	return form == GID_IN_HWADDR || form == GID_GUID_ONLY;
+}
+
 int do_path(char **argv)
 {
 	unsigned int by = is_word(*argv, "gid") ? BY_GID : is_word(*argv, "mac") ? BY_MAC : BY_IP;
 	struct options options;
 
-	if (by == BY_IP)
-		options_parse(&options, argv, PATH_OPTIONS | ADDR_OPTIONS);
-	else
-		options_parse(&options, argv + 1, PATH_OPTIONS | GID_OPTIONS | BIT(OPT_COUNT));
+	if (by != BY_IP)
+		argv++;
+	else if (is_plainly_gid(*argv))
+		by = BY_GID;
+	options_parse(&options, argv,
+		      PATH_OPTIONS | (by == BY_IP ? ADDR_OPTIONS : GID_OPTIONS | BIT(OPT_COUNT)));
 	return report(IB_AT_CMD_PATH, by, &options,
 		      "name dst mac dev pkey dgid slid dlid sl mtu rate hop_limit cached stale");
 }

@@ -44,7 +44,9 @@ static const struct command {
 	{ "verify", do_verify, "does an IP address belong to a GID?",
 	  " IP GID [OPTION...]\n" IP_HELP GID_HELP
 	  "  from IP      the local address that the peer asked for\n" VIA_HELP DEV_HELP },
-	{ "mac", do_mac, "GID to 48-bit MAC", " GID... [dev IF]\n" GID_HELP },
+	{ "mac", do_mac, "GID to 48-bit MAC",
+	  " GID... [dev IF]\n" GID_HELP
+	  "  dev IF       give a port GUID this interface's subnet prefix\n" },
 	{ "local", do_local, "this host's addresses on InfiniBand", "\n" },
 	{ "interfaces", do_interfaces, "IPoIB interfaces and their ports", "\n" },
 	{ "cache", do_cache, "show or flush cached paths",
@@ -53,14 +55,21 @@ static const struct command {
 	{ "stats", do_stats, "counters", " [prometheus]\n" },
 	{ "failures", do_failures, "the latest failures, oldest first", "\n" },
 	{ "monitor", do_monitor, "watch local addresses come, go and move", "\n" },
+	{ "doctor", do_doctor, "find what is wrong with this host, or on the way to a peer",
+	  " [IP] [OPTION...]\n" IP_HELP
+	  "  from IP      the source address\n"
+	  "  dev IF       check this interface only\n"
+	  "  timeout MS   wait this long for each answer (3000)\n" },
 };
 
 static void print_overview(FILE *out)
 {
 	fputs("Usage: ibat [-j] COMMAND [ARGUMENT... | help]\n\n", out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		fprintf(out, "  %-12s %s\n", commands[i].name, commands[i].summary);
-	fputs("\n  -j, --json   print JSON\n\n"
+		fprintf(out, "  %-14s %s\n", commands[i].name, commands[i].summary);
+	fputs("\n  -j, --json     print JSON\n"
+	      "  -h, --help     list the commands, or one command's options\n"
+	      "  -V, --version  print the version\n\n"
 	      "Exit status: 0 yes, 1 no or failed, 2 wrong usage.\n", out);
 }
 
@@ -72,30 +81,35 @@ static const struct command *find_command(const char *name)
 	die(EXIT_USAGE, "unknown command \"%s\"; try \"ibat help\"", name);
 }
 
-/* Removes the flags from @argv, wherever they stand. Returns true if help is wanted. */
-static bool take_flags(char **argv)
+/* Removes the flags from @argv, wherever they stand. */
+static void take_flags(char **argv, bool *help, bool *version)
 {
 	char **kept = argv;
-	bool help = false;
 
 	for (char **word = argv; *word; word++) {
 		if (is_word(*word, "-j") || is_word(*word, "-json") || is_word(*word, "--json"))
 			json_output = true;
 		else if (is_word(*word, "-h") || is_word(*word, "--help") ||
 			 (is_word(*word, "help") && kept - argv <= 2))
-			help = true;
+			*help = true;
+		else if (is_word(*word, "-V") || is_word(*word, "--version"))
+			*version = true;
 		else
 			*kept++ = *word;
 	}
 	*kept = NULL;
-	return help;
 }
 
 static int run(char **argv)
 {
-	bool help = take_flags(argv);
+	bool help = false, version = false;
 	const struct command *command;
 
+	take_flags(argv, &help, &version);
+	if (version) {
+		puts("ibat " IB_AT_VERSION);
+		return EXIT_SUCCESS;
+	}
 	if (!*argv) {
 		print_overview(help ? stdout : stderr);
 		return help ? EXIT_SUCCESS : EXIT_USAGE;

@@ -11,28 +11,19 @@
 
 static void print_words(json_object *event)
 {
-	char *line, *clean;
-
-	if (asprintf(&line, "%-7s %s dev %s ibdev %s port %s pkey 0x%04x gid %s",
-		     record_get(event, "event"), record_get(event, "addr"),
-		     record_get(event, "dev") ?: "-", record_get(event, "ibdev") ?: "-",
-		     record_get(event, "port"),
-		     json_object_get_int(json_object_object_get(event, "pkey")),
-		     record_get(event, "gid")) < 0)
-		line = NULL;
-	clean = printable(must(line), false);
-	puts(clean);
-	free(clean);
-	free(line);
+	print_line("%-7s %s dev %s ibdev %s port %s pkey 0x%04x gid %s",
+		   record_get(event, "event"), record_get(event, "addr"),
+		   record_get(event, "dev") ?: "-", record_get(event, "ibdev") ?: "-",
+		   record_get(event, "port"), (unsigned int)record_number(event, "pkey"),
+		   record_get(event, "gid"));
 }
 
 /* The comma leads, so that each line is whole as soon as its event is known. */
 static void print_event(const struct nlmsghdr *message, void *context)
 {
-	json_object *event = must(json_object_new_object());
+	json_object *event = record_of(message);
 	bool *first = context;
 
-	record_fill(event, message);
 	record_rename(event, "sgid", "gid");
 	if (json_output)
 		printf("%s%s\n", *first ? "" : ",", json_text(event));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The generic netlink socket, opened on first use. One request is open at a time. */
+/* Netlink requests, one at a time, and the socket to ib_at, opened on first use. */
 
 #include <errno.h>
 #include <linux/genetlink.h>
@@ -20,7 +20,7 @@ static uint32_t monitor_group;
 /* The kernel's words for the last error, if it gave any. */
 static char explanation[256];
 
-static const struct nlattr *find_attr(const struct nlmsghdr *message, size_t offset, uint16_t type)
+const struct nlattr *find_attr(const struct nlmsghdr *message, size_t offset, uint16_t type)
 {
 	const struct nlattr *attr;
 
@@ -61,10 +61,10 @@ static int read_ending(const struct nlmsghdr *message)
 }
 
 /* One datagram. Returns 1 if more will follow, 0 at the end, or a negative errno. */
-static int receive(reply_fn each, void *context)
+static int receive(struct mnl_socket *from, reply_fn each, void *context)
 {
 	static uint32_t buffer[REPLY_SIZE / sizeof(uint32_t)];
-	int left = mnl_socket_recvfrom(sock, buffer, sizeof(buffer));
+	int left = mnl_socket_recvfrom(from, buffer, sizeof(buffer));
 	const struct nlmsghdr *message = (struct nlmsghdr *)buffer;
 
 	if (left < 0)
@@ -79,17 +79,22 @@ static int receive(reply_fn each, void *context)
 }
 
 /* Returns 0 or a negative errno. */
-int request_try(const struct nlmsghdr *request, reply_fn each, void *context)
+int netlink_ask(struct mnl_socket *to, const struct nlmsghdr *request, reply_fn each, void *context)
 {
 	int ret;
 
 	explanation[0] = '\0';
-	if (mnl_socket_sendto(sock, request, request->nlmsg_len) < 0)
+	if (mnl_socket_sendto(to, request, request->nlmsg_len) < 0)
 		return -errno;
 	do {
-		ret = receive(each, context);
+		ret = receive(to, each, context);
 	} while (ret > 0);
 	return ret;
+}
+
+int request_try(const struct nlmsghdr *request, reply_fn each, void *context)
+{
+	return netlink_ask(sock, request, each, context);
 }
 
 void request_failed(int error)
@@ -135,26 +140,38 @@ static void read_family(const struct nlmsghdr *reply, void *id)
 			read_group(group);
 }
 
-static void connect_once(void)
+struct mnl_socket *netlink_open(int bus)
+{
+	struct mnl_socket *opened = mnl_socket_open(bus);
+	int on = 1;
+
+	if (!opened || mnl_socket_bind(opened, 0, MNL_SOCKET_AUTOPID) ||
+	    mnl_socket_setsockopt(opened, NETLINK_CAP_ACK, &on, sizeof(on)) ||
+	    mnl_socket_setsockopt(opened, NETLINK_EXT_ACK, &on, sizeof(on)))
+		die(EXIT_FAILURE, "cannot open a netlink socket: %s", strerror(errno));
+	return opened;
+}
+
+bool module_loaded(void)
 {
 	struct nlmsghdr *request;
-	int on = 1, ret;
+	int ret;
 
 	if (sock)
-		return;
-	sock = mnl_socket_open(NETLINK_GENERIC);
-	if (!sock || mnl_socket_bind(sock, 0, MNL_SOCKET_AUTOPID) ||
-	    mnl_socket_setsockopt(sock, NETLINK_CAP_ACK, &on, sizeof(on)) ||
-	    mnl_socket_setsockopt(sock, NETLINK_EXT_ACK, &on, sizeof(on)))
-		die(EXIT_FAILURE, "cannot open a netlink socket: %s", strerror(errno));
-
+		return family;
+	sock = netlink_open(NETLINK_GENERIC);
 	request = message_new(GENL_ID_CTRL, CTRL_CMD_GETFAMILY, NLM_F_ACK);
 	mnl_attr_put_strz(request, CTRL_ATTR_FAMILY_NAME, IB_AT_FAMILY_NAME);
 	ret = request_try(request, read_family, &family);
-	if (ret == -ENOENT)
-		die(EXIT_FAILURE, "the ib_at module is not loaded; try \"modprobe ib_at\"");
-	if (ret)
+	if (ret && ret != -ENOENT)
 		request_failed(ret);
+	return family;
+}
+
+static void connect_once(void)
+{
+	if (!module_loaded())
+		die(EXIT_FAILURE, "the ib_at module is not loaded; try \"modprobe ib_at\"");
 }
 
 /* @flags is NLM_F_DUMP or NLM_F_ACK. There is room for IB_AT_MAX_TARGETS. */
@@ -162,6 +179,11 @@ struct nlmsghdr *request_new(uint8_t cmd, uint16_t flags)
 {
 	connect_once();
 	return message_new(family, cmd, flags);
+}
+
+void request_dump(uint8_t cmd, reply_fn each, void *context)
+{
+	request_run(request_new(cmd, NLM_F_DUMP), each, context);
 }
 
 /* The controller's own group, whose number is fixed, tells when the module goes. */
@@ -210,7 +232,7 @@ int events_read(int stop_fd, reply_fn each, void *context)
 			return -errno;
 		if (!fds[0].revents)
 			return 0;
-		ret = receive(read_event, &listener);
+		ret = receive(sock, read_event, &listener);
 		if (ret < 0)
 			return ret;
 	}

@@ -78,6 +78,12 @@ static void parse_value(struct options *options, enum option option, const char 
 		*value = mtu_code(*value);
 }
 
+void options_set(struct options *options, enum option option, uint64_t value)
+{
+	options->given |= BIT(option);
+	options->value[option] = value;
+}
+
 /* The kernel takes the scope of a source as the interface. */
 static void bind_source_scope(struct options *options)
 {
@@ -85,8 +91,7 @@ static void bind_source_scope(struct options *options)
 		return;
 	if (options->value[OPT_DEV] && options->value[OPT_DEV] != options->from.scope)
 		die(EXIT_USAGE, "dev and the scope of the source name different interfaces");
-	options->value[OPT_DEV] = options->from.scope;
-	options->given |= BIT(OPT_DEV);
+	options_set(options, OPT_DEV, options->from.scope);
 }
 
 /* Moves the other words to the front of @argv. */

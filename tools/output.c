@@ -2,7 +2,6 @@
 /* Everything that reaches the terminal: JSON, tables and complaints. */
 
 #include <ctype.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -57,19 +56,39 @@ char *printable(const char *text, bool keep_c0)
 	return copy;
 }
 
-void complain(const char *format, ...)
+/* To be freed. */
+char *vformat(const char *format, va_list args)
 {
-	char *text, *clean;
+	char *text;
+
+	return must(vasprintf(&text, format, args) < 0 ? NULL : text);
+}
+
+static void vprint_line(FILE *out, const char *prefix, const char *format, va_list args)
+{
+	char *text = vformat(format, args), *clean = printable(text, false);
+
+	fprintf(out, "%s%s\n", prefix, clean);
+	free(clean);
+	free(text);
+}
+
+void print_line(const char *format, ...)
+{
 	va_list args;
 
 	va_start(args, format);
-	if (vasprintf(&text, format, args) < 0)
-		text = NULL;
+	vprint_line(stdout, "", format, args);
 	va_end(args);
-	clean = printable(must(text), false);
-	fprintf(stderr, "ibat: %s\n", clean);
-	free(clean);
-	free(text);
+}
+
+void complain(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vprint_line(stderr, "ibat: ", format, args);
+	va_end(args);
 }
 
 const char *json_text(json_object *value)
@@ -146,7 +165,7 @@ static void print_row(json_object *record, const struct column *columns, size_t 
 }
 
 /* @keys are separated by spaces. Empty columns are left out. */
-void print_table(json_object *records, const char *keys)
+static void print_table(json_object *records, const char *keys)
 {
 	char *list = must(strdup(keys)), *rest = list;
 	struct column columns[COLUMNS_MAX];

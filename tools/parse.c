@@ -11,7 +11,6 @@
 
 #define DIGITS		"0123456789"
 #define HEX_DIGITS	DIGITS "abcdefABCDEF"
-#define HWADDR_SIZE	20
 
 bool is_word(const char *text, const char *word)
 {
@@ -85,7 +84,7 @@ bool parse_numeric_ip(const char *text, struct ip *ip)
 		die(EXIT_USAGE, "\"%s\" is not an IP address", text);
 	if (!text[length])
 		return true;
-	if (ip->family != AF_INET6 || !IN6_IS_ADDR_LINKLOCAL(&ip->bytes))
+	if (!is_link_local(ip))
 		die(EXIT_USAGE, "\"%s\": only an IPv6 link-local address takes a scope", text);
 	ip->scope = parse_scope(text + length + 1);
 	return true;

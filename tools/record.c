@@ -76,10 +76,9 @@ void record_set(json_object *record, const char *key, const char *text)
 	free(clean);
 }
 
-/* A MAC, an IP address or a GID, told apart by size. */
-void record_set_bytes(json_object *record, const char *key, const void *bytes, size_t size)
+/* A MAC, an IP address or a GID, told apart by size. Returns @text. */
+const char *bytes_text(const void *bytes, size_t size, char text[INET6_ADDRSTRLEN])
 {
-	char text[INET6_ADDRSTRLEN];
 	const uint8_t *mac = bytes;
 
 	if (size == ETH_ALEN)
@@ -87,14 +86,27 @@ void record_set_bytes(json_object *record, const char *key, const void *bytes, s
 			mac[4], mac[5]);
 	else
 		inet_ntop(size == sizeof(struct in_addr) ? AF_INET : AF_INET6, bytes, text,
-			  sizeof(text));
-	record_set(record, key, text);
+			  INET6_ADDRSTRLEN);
+	return text;
+}
+
+void record_set_bytes(json_object *record, const char *key, const void *bytes, size_t size)
+{
+	char text[INET6_ADDRSTRLEN];
+
+	record_set(record, key, bytes_text(bytes, size, text));
 }
 
 /* Any value as text, or NULL. */
 const char *record_get(json_object *record, const char *key)
 {
 	return json_object_get_string(json_object_object_get(record, key));
+}
+
+/* 0 if there is no such key; a flag is 0 or 1. */
+uint64_t record_number(json_object *record, const char *key)
+{
+	return json_object_get_uint64(json_object_object_get(record, key));
 }
 
 void record_rename(json_object *record, const char *from, const char *to)
@@ -107,12 +119,17 @@ void record_rename(json_object *record, const char *from, const char *to)
 	json_object_object_del(record, from);
 }
 
-static void set_number(json_object *record, const char *key, uint64_t value)
+void record_set_number(json_object *record, const char *key, uint64_t value)
 {
 	json_object_object_add(record, key, must(json_object_new_uint64(value)));
 }
 
-static uint64_t attr_number(const struct nlattr *attr)
+void record_set_flag(json_object *record, const char *key, bool value)
+{
+	json_object_object_add(record, key, must(json_object_new_boolean(value)));
+}
+
+uint64_t attr_number(const struct nlattr *attr)
 {
 	switch (mnl_attr_get_payload_len(attr)) {
 	case sizeof(uint8_t):
@@ -147,7 +164,7 @@ static void set_attr(json_object *record, const struct nlattr *attr)
 				 mnl_attr_get_payload_len(attr));
 		break;
 	case FLAG:
-		json_object_object_add(record, key, must(json_object_new_boolean(true)));
+		record_set_flag(record, key, true);
 		break;
 	case ID:
 		sprintf(id, "0x%016jx", (uintmax_t)number);
@@ -161,17 +178,17 @@ static void set_attr(json_object *record, const struct nlattr *attr)
 		break;
 	case MTU:
 		if (number >= 1 && number <= 5)
-			set_number(record, "mtu", 128 << number);
-		set_number(record, key, number);
+			record_set_number(record, "mtu", 128 << number);
+		record_set_number(record, key, number);
 		break;
 	case RATE:
 		if (number < ARRAY_SIZE(rates) && rates[number])
 			json_object_object_add(record, "rate",
 					       must(json_tokener_parse(rates[number])));
-		set_number(record, key, number);
+		record_set_number(record, key, number);
 		break;
 	case NUMBER:
-		set_number(record, key, number);
+		record_set_number(record, key, number);
 	}
 }
 
@@ -184,11 +201,33 @@ void record_fill(json_object *record, const struct nlmsghdr *reply)
 		set_attr(record, attr);
 }
 
+json_object *record_of(const struct nlmsghdr *reply)
+{
+	json_object *record = must(json_object_new_object());
+
+	record_fill(record, reply);
+	return record;
+}
+
+json_object *record_append(json_object *records, const struct nlmsghdr *reply)
+{
+	json_object *record = record_of(reply);
+
+	json_object_array_add(records, record);
+	return record;
+}
+
+/* A reply_fn for replies that need no change. */
+void record_collect(const struct nlmsghdr *reply, void *records)
+{
+	record_append(records, reply);
+}
+
 /* Netlink leaves out a flag that is not set; JSON says false. */
 void record_default_false(json_object *record, const char *key)
 {
 	if (!json_object_object_get(record, key))
-		json_object_object_add(record, key, must(json_object_new_boolean(false)));
+		record_set_flag(record, key, false);
 }
 
 /* Gives @records one copy of @record for each path in @reply, or @record itself if none. */

@@ -3,37 +3,25 @@
 
 #include "ibat.h"
 
-static json_object *add_record(json_object *records, const struct nlmsghdr *reply)
-{
-	json_object *record = must(json_object_new_object());
-
-	record_fill(record, reply);
-	record_rename(record, "sgid", "gid");
-	json_object_array_add(records, record);
-	return record;
-}
-
 static void read_local(const struct nlmsghdr *reply, void *records)
 {
-	bool published = !reply_attr(reply, IB_AT_A_UNPUBLISHED);
+	json_object *record = record_append(records, reply);
 
-	json_object_object_add(add_record(records, reply), "published",
-			       must(json_object_new_boolean(published)));
+	record_rename(record, "sgid", "gid");
+	record_set_flag(record, "published", !reply_attr(reply, IB_AT_A_UNPUBLISHED));
 }
 
 static void read_interface(const struct nlmsghdr *reply, void *records)
 {
-	record_rename(add_record(records, reply), "slid", "lid");
-}
+	json_object *record = record_append(records, reply);
 
-static void read_failure(const struct nlmsghdr *reply, void *records)
-{
-	add_record(records, reply);
+	record_rename(record, "sgid", "gid");
+	record_rename(record, "slid", "lid");
 }
 
 static void read_mac(const struct nlmsghdr *reply, void *records)
 {
-	record_rename(add_record(records, reply), "dgid", "gid");
+	record_rename(record_append(records, reply), "dgid", "gid");
 }
 
 static int list(char **argv, uint8_t cmd, reply_fn each, const char *keys)
@@ -41,7 +29,7 @@ static int list(char **argv, uint8_t cmd, reply_fn each, const char *keys)
 	json_object *records = must(json_object_new_array());
 
 	refuse_words(argv + is_word(*argv, "show"));
-	request_run(request_new(cmd, NLM_F_DUMP), each, records);
+	request_dump(cmd, each, records);
 	print_records(records, keys);
 	return EXIT_SUCCESS;
 }
@@ -60,7 +48,7 @@ int do_interfaces(char **argv)
 
 int do_failures(char **argv)
 {
-	return list(argv, IB_AT_CMD_FAILURE_GET, read_failure, "age_ms dst stage reason message");
+	return list(argv, IB_AT_CMD_FAILURE_GET, record_collect, "age_ms dst stage reason message");
 }
 
 int do_mac(char **argv)

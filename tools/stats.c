@@ -18,16 +18,7 @@ static uint64_t counter_value(const struct nlmsghdr *reply)
 
 static void add_key(const struct nlmsghdr *reply, void *record)
 {
-	json_object_object_add(record, counter_name(reply),
-			       must(json_object_new_uint64(counter_value(reply))));
-}
-
-static void add_row(const struct nlmsghdr *reply, void *records)
-{
-	json_object *record = must(json_object_new_object());
-
-	record_fill(record, reply);
-	json_object_array_add(records, record);
+	record_set_number(record, counter_name(reply), counter_value(reply));
 }
 
 static void print_metric(const struct nlmsghdr *reply, void *out)
@@ -43,24 +34,22 @@ static void print_metric(const struct nlmsghdr *reply, void *out)
 int do_stats(char **argv)
 {
 	bool prometheus = is_word(*argv, "prometheus");
-	struct nlmsghdr *request;
 	json_object *records;
 
 	refuse_words(argv + (prometheus || is_word(*argv, "show")));
 	if (prometheus && json_output)
 		die(EXIT_USAGE, "give -j or prometheus, not both");
-	request = request_new(IB_AT_CMD_STATS_GET, NLM_F_DUMP);
 	if (prometheus) {
-		request_run(request, print_metric, stdout);
+		request_dump(IB_AT_CMD_STATS_GET, print_metric, stdout);
 		return EXIT_SUCCESS;
 	}
 
 	records = must(json_object_new_array());
 	if (json_output) {
 		json_object_array_add(records, must(json_object_new_object()));
-		request_run(request, add_key, json_object_array_get_idx(records, 0));
+		request_dump(IB_AT_CMD_STATS_GET, add_key, json_object_array_get_idx(records, 0));
 	} else {
-		request_run(request, add_row, records);
+		request_dump(IB_AT_CMD_STATS_GET, record_collect, records);
 	}
 	print_records(records, "name value");
 	return EXIT_SUCCESS;

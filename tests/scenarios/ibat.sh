@@ -40,6 +40,15 @@ test_gids_are_taken_in_every_form() {
 	done
 }
 
+test_path_takes_a_guid_or_an_ipoib_address_without_the_word_gid() {
+	local gid
+
+	for gid in 0x0002c90300000b00 "$(hwaddr_of b ib0)"; do
+		answers a path "$gid"
+		has gid=$B_GID "dlid=$(lid_of b)"
+	done
+}
+
 test_keywords_are_taken_in_any_case_and_order() {
 	answers a RESOLVE Dev ib0 2001:DB8:0::2 VIA ATS
 	has dst=2001:db8::2 dgid=$B_GID via=ats
@@ -106,6 +115,10 @@ test_tables_are_aligned() {
 DST          SRC          DEV  IBDEV  PORT  PKEY    DGID                VIA
 192.0.2.2    192.0.2.1    ib0  a      1     0xffff  $B_GID  ats
 2001:db8::2  2001:db8::1  ib0  a      1     0xffff  $B_GID  ats"
+	equal "$(on a ibat reverse $B_GID)" "\
+GID                 ADDR
+$B_GID  192.0.2.2
+$B_GID  2001:db8::2"
 }
 
 test_local_and_interfaces_describe_the_port() {
@@ -142,12 +155,24 @@ test_stats_come_in_prometheus_format() {
 }
 
 test_every_command_has_help() {
-	local command
+	local command help
 
-	for command in resolve path reverse verify mac local interfaces cache stats failures monitor; do
-		contains "$(ibat "$command" help)" "Usage: ibat [-j] $command"
+	for command in resolve path reverse verify mac local interfaces cache stats failures monitor \
+		doctor; do
+		help=$(ibat "$command" help)
+		contains "$help" "Usage: ibat [-j] $command"
+		equal "$(ibat help "$command")" "$help"
+		equal "$(ibat "$command" -h)" "$help"
+		equal "$(ibat "$command" 192.0.2.2 dev ib0 --help)" "$help"
 	done
-	contains "$(ibat --help)" 'Exit status'
+	for help in help -h --help; do
+		contains "$(ibat $help)" 'Exit status'
+	done
+}
+
+test_version_is_printed() {
+	[[ $(ibat --version) =~ ^ibat\ [0-9]+\.[0-9] ]]
+	equal "$(ibat -V)" "$(ibat --version)"
 }
 
 test_wrong_usage_gives_one_line_and_status_2() {
@@ -176,6 +201,10 @@ test_wrong_usage_gives_one_line_and_status_2() {
 		not both|path 192.0.2.2 tcp-port 1 service-id 1
 		one IP address and one GID|verify 192.0.2.2
 		unexpected argument|local 192.0.2.2
+		one IP address at most|doctor 192.0.2.2 192.0.2.3
+		not an IP address|doctor 192.0.2.256
+		needs a peer|doctor from 192.0.2.1
+		does not apply|doctor 192.0.2.2 via ats
 	EOF
 }
 

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IBAT_DOCTOR_H
+#define IBAT_DOCTOR_H
+
+#include "host.h"
+
+/* doctor_report.c: the findings */
+
+enum status { OK, NOTE, WARNING, FAULT };
+
+enum fault {
+	MODULE_MISSING, NO_DEVICE, LINK_DOWN, PORT_HIDDEN, NO_SM, IPOIB_MISSING, NO_INTERFACE,
+	INTERFACE_DOWN, NO_CARRIER, NO_ADDRESS, UNUSED, NO_PKEY, SA_SILENT, SA_BUSY, SA_REFUSED,
+	ATS_DISABLED, ATS_PENDING, ATS_REFUSED, ATS_NO_SLOT, ATS_LOST, UNKNOWN_HOST, NO_ROUTE,
+	NOT_INFINIBAND, SOURCE_NOT_LOCAL, NO_ARP_REPLY, BAD_NEIGHBOUR, NEIGHBOURS_FULL,
+	LIMITED_MEMBER, NO_RECORD, AMBIGUOUS, ATS_MISMATCH, NO_PATH, PATH_DIFFERS, LOOKUP_FAILED,
+	ARP_FLUX, ARP_ANNOUNCE, ARP_UNANSWERED, IBACM_RUNNING, IBACM_CONFLICT, RECENT_FAILURES,
+	FAULTS
+};
+
+ATTRIBUTE(format(printf, 3, 4))
+void passed(const char *check, const char *subject, const char *format, ...);
+ATTRIBUTE(format(printf, 4, 5))
+void found(enum status status, enum fault fault, const char *subject, const char *format, ...);
+bool lookup_failed(enum status status, const char *subject, json_object *answer);
+bool failed_for(json_object *answer, enum fault fault);
+int report_findings(void);
+
+/* The checks */
+
+/* @peer has no family if none is named. */
+struct doctor {
+	struct options options;
+	struct ip peer;
+	char peer_text[INET6_ADDRSTRLEN];
+	bool module;
+	struct port *ports;
+	struct link *links;
+};
+
+/* For a question by GID through @link. */
+static inline struct options link_options(const struct doctor *doctor, const struct link *link)
+{
+	struct options options = {};
+
+	options_set(&options, OPT_DEV, link->ifindex);
+	options_set(&options, OPT_TIMEOUT, doctor->options.value[OPT_TIMEOUT]);
+	return options;
+}
+
+bool check_links(const struct doctor *doctor, const struct link *only);
+void check_published(const struct doctor *doctor, const struct link *link);
+void check_peer(const struct doctor *doctor);
+void check_arp(const struct doctor *doctor);
+
+#endif

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Whether the SA has an interface's addresses. ARP works without, so these only warn. */
+
+#include <unistd.h>
+
+#include "doctor.h"
+
+#define POLL_MS 100
+
+/* Why "ibat local" says that an address is unpublished. The first is for no reason. */
+static const struct cause {
+	const char *unpublished;
+	enum fault fault;
+	const char *words;
+} causes[] = {
+	{ "", ATS_LOST, "was published, but the SA has no record of it" },
+	{ "disabled", ATS_DISABLED, "is not published: ats_publish is 0" },
+	{ "pending", ATS_PENDING, "is not published: the SA has not confirmed its record" },
+	{ "refused", ATS_REFUSED, "is not published: the SA refused its record" },
+	{ "no-slot", ATS_NO_SLOT, "is not published: all slots are taken" },
+};
+
+/* NULL for an address that is not meant to be published, such as a link-local one. */
+static const struct cause *cause_of(json_object *address)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(causes); i++)
+		if (is_word(record_get(address, "unpublished") ?: "", causes[i].unpublished))
+			return &causes[i];
+	return NULL;
+}
+
+struct listing {
+	unsigned int ifindex;
+	json_object *addresses;
+	bool pending;
+};
+
+static void read_address(const struct nlmsghdr *reply, void *context)
+{
+	struct listing *listing = context;
+	json_object *address;
+
+	if (mnl_attr_get_u32(reply_attr(reply, IB_AT_A_IFINDEX)) != listing->ifindex)
+		return;
+	address = record_of(reply);
+	if (!cause_of(address)) {
+		json_object_put(address);
+		return;
+	}
+	listing->pending |= cause_of(address)->fault == ATS_PENDING;
+	json_object_array_add(listing->addresses, address);
+}
+
+/* An address that was added just now gets until the timeout to be published. */
+static json_object *settled_addresses(const struct doctor *doctor, const struct link *link)
+{
+	for (uint64_t waited = 0;; waited += POLL_MS) {
+		struct listing listing = { link->ifindex, must(json_object_new_array()), false };
+
+		request_dump(IB_AT_CMD_LOCAL_GET, read_address, &listing);
+		if (!listing.pending || waited >= doctor->options.value[OPT_TIMEOUT])
+			return listing.addresses;
+		json_object_put(listing.addresses);
+		usleep(POLL_MS * 1000);
+	}
+}
+
+static bool sa_has(json_object *answer, json_object *address)
+{
+	json_object *addrs = json_object_object_get(answer, "addrs"), *addr;
+
+	if (!addrs)
+		return false;
+	for_each_item(addr, addrs)
+		if (is_word(json_object_get_string(addr), record_get(address, "addr")))
+			return true;
+	return false;
+}
+
+/* The SA has the last word: another program may publish for us, or a record may be lost. */
+static void compare(const struct link *link, json_object *addresses, json_object *answer)
+{
+	json_object *address, *first = NULL;
+	size_t count = json_object_array_length(addresses), missing = 0;
+
+	for_each_item(address, addresses)
+		if (!sa_has(answer, address) && !missing++)
+			first = address;
+	if (first)
+		found(WARNING, cause_of(first)->fault, link->name, "%s %s (%zu of %zu missing)",
+		      record_get(first, "addr"), cause_of(first)->words, missing, count);
+	else
+		passed("ats", link->name, "%zu %s published", count,
+		       count == 1 ? "address is" : "addresses are");
+}
+
+void check_published(const struct doctor *doctor, const struct link *link)
+{
+	json_object *addresses = settled_addresses(doctor, link), *answer;
+	struct options options = link_options(doctor, link);
+
+	if (json_object_array_length(addresses)) {
+		answer = look_up_one(IB_AT_CMD_REVERSE, NULL, &link->gid, &options);
+		if (failed_for(answer, NO_RECORD) || !lookup_failed(WARNING, link->name, answer))
+			compare(link, addresses, answer);
+		json_object_put(answer);
+	}
+	json_object_put(addresses);
+}

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The faults that doctor knows, and its findings. Scripts rely on the names. */
+
+#include <stdio.h>
+
+#include "doctor.h"
+
+/* A fault that the module finds has the name of the module's reason. */
+static const struct {
+	const char *name;
+	const char *check;
+	const char *advice;
+} faults[FAULTS] = {
+	[MODULE_MISSING] = { "module-missing", "module",
+		"Run \"modprobe ib_at\". If that fails, the kernel log says why." },
+	[NO_DEVICE] = { "no-device", "port",
+		"Load the adapter's driver, and set its ports to InfiniBand, not Ethernet." },
+	[LINK_DOWN] = { "link-down", "port",
+		"Check the cable, and that the port is enabled here and on the switch." },
+	[PORT_HIDDEN] = { "port-hidden", "port",
+		"RDMA is in exclusive mode: run \"rdma dev set DEVICE netns NAME\"." },
+	[NO_SM] = { "no-sm", "sm",
+		"Start a subnet manager, such as opensm. If one runs, read its log." },
+	[IPOIB_MISSING] = { "ipoib-missing", "ipoib", "Run \"modprobe ib_ipoib\"." },
+	[NO_INTERFACE] = { "no-interface", "ipoib",
+		"Run ibat in the interface's namespace, or move an interface into this one." },
+	[INTERFACE_DOWN] = { "interface-down", "ipoib", "Run \"ip link set INTERFACE up\"." },
+	[NO_CARRIER] = { "no-carrier", "ipoib",
+		"In the SM, give the partition the ipoib flag, and an MTU and rate that suit." },
+	[NO_ADDRESS] = { "no-address", "ipoib",
+		"Run \"ip address add ADDRESS/PREFIX dev INTERFACE\"." },
+	[UNUSED] = { "unused", "ipoib", "To check it anyway, run \"ibat doctor dev INTERFACE\"." },
+	[NO_PKEY] = { "no-pkey", "pkey",
+		"Add the port to the partition in the SM, or correct the interface's P_Key." },
+	[SA_SILENT] = { "sa-silent", "sa",
+		"Check with \"sminfo\" that the SM still runs, and check its load." },
+	[SA_BUSY] = { "sa-busy", "sa",
+		"Check the SM's load, or lower sa_window across the cluster." },
+	[SA_REFUSED] = { "sa-refused", "sa", "Look up the status in the SM's log." },
+	[ATS_DISABLED] = { "ats-disabled", "ats",
+		"Write 1 to /sys/module/ib_at/parameters/ats_publish, unless nobody uses ATS." },
+	[ATS_PENDING] = { "ats-pending", "ats",
+		"Try again. If it stays so, check the SM's load and read its log." },
+	[ATS_REFUSED] = { "ats-refused", "ats",
+		"Look in the SM's log for why it refuses ServiceRecords." },
+	[ATS_NO_SLOT] = { "ats-no-slot", "ats",
+		"A port can publish 256 addresses in a partition; move or remove the rest." },
+	[ATS_LOST] = { "ats-lost", "ats",
+		"Write 0 and then 1 to /sys/module/ib_at/parameters/ats_publish." },
+	[UNKNOWN_HOST] = { "unknown-host", "route", "Correct the name, or give an address." },
+	[NO_ROUTE] = { "no-route", "route",
+		"Add an address or a route on an IPoIB interface; see \"ip route\", \"ip rule\"." },
+	[NOT_INFINIBAND] = { "not-infiniband", "route",
+		"Use the peer's IPoIB address, or add a route over IPoIB." },
+	[SOURCE_NOT_LOCAL] = { "source-not-local", "route",
+		"Use a source from \"ibat local\". For one in a VRF, name the VRF with dev." },
+	[NO_ARP_REPLY] = { "no-arp-reply", "neighbour",
+		"Run \"ibat doctor\" on the peer: it must be up, with this address and P_Key." },
+	[BAD_NEIGHBOUR] = { "bad-neighbour", "neighbour",
+		"Correct the static entry in \"ip neigh\", or switch ARP on for the interface." },
+	[NEIGHBOURS_FULL] = { "neighbours-full", "neighbour",
+		"Raise net.ipv4.neigh.default.gc_thresh3, or its IPv6 twin." },
+	[LIMITED_MEMBER] = { "limited-member", "pkey",
+		"In the SM, make one of the two ports a full member. If one is, check the peer." },
+	[NO_RECORD] = { "no-record", "ats",
+		"Run \"ibat doctor\" on the peer. Reverse look-ups and gateways need its record." },
+	[AMBIGUOUS] = { "ambiguous", "ats",
+		"Find the ports with \"saquery -S\", and leave the address on one." },
+	[ATS_MISMATCH] = { "ats-mismatch", "ats",
+		"Look for ARP flux on the peer, a duplicate address or an old neighbour entry." },
+	[NO_PATH] = { "no-path", "path",
+		"Check that the peer's port is up and in the partition, or has a prefix route." },
+	[PATH_DIFFERS] = { "path-differs", "path",
+		"This entry is now replaced. Run \"ibat cache flush IP\" for others; reconnect." },
+	[LOOKUP_FAILED] = { "lookup-failed", "lookup",
+		"Find the reason under \"Why a request failed\" in operating.md." },
+	[ARP_FLUX] = { "arp-flux", "sysctl",
+		"Set net.ipv4.conf.all.arp_ignore=1, and no higher value on the interface." },
+	[ARP_ANNOUNCE] = { "arp-announce", "sysctl",
+		"Set net.ipv4.conf.all.arp_announce=2, and no higher value on the interface." },
+	[ARP_UNANSWERED] = { "arp-unanswered", "sysctl",
+		"Set arp_ignore=1, arp_filter=0 and rp_filter=2 for \"all\" and the interface." },
+	[IBACM_RUNNING] = { "ibacm-running", "ibacm",
+		"If you want local_service, stop ibacm.service and ibacm.socket first." },
+	[IBACM_CONFLICT] = { "ibacm-conflict", "ibacm",
+		"Stop ibacm.service and ibacm.socket, or set local_service to 0." },
+	[RECENT_FAILURES] = { "recent-failures", "failures", "\"ibat failures\" lists them." },
+};
+
+static const char * const statuses[] = {
+	[OK] = "ok", [NOTE] = "note", [WARNING] = "warning", [FAULT] = "fault",
+};
+
+static json_object *findings;
+static const char *first_fault;
+
+/* Every finding has every key. */
+static json_object *add_finding(const char *check, enum status status, const char *subject,
+				const char *format, va_list args)
+{
+	json_object *finding = must(json_object_new_object());
+	char *message = vformat(format, args);
+
+	record_set(finding, "check", check);
+	record_set(finding, "status", statuses[status]);
+	json_object_object_add(finding, "fault", NULL);
+	record_set(finding, "subject", subject);
+	record_set(finding, "message", message);
+	json_object_object_add(finding, "advice", NULL);
+	free(message);
+	if (!findings)
+		findings = must(json_object_new_array());
+	json_object_array_add(findings, finding);
+	return finding;
+}
+
+void passed(const char *check, const char *subject, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	add_finding(check, OK, subject, format, args);
+	va_end(args);
+}
+
+void found(enum status status, enum fault fault, const char *subject, const char *format, ...)
+{
+	json_object *finding;
+	va_list args;
+
+	va_start(args, format);
+	finding = add_finding(faults[fault].check, status, subject, format, args);
+	va_end(args);
+	record_set(finding, "fault", faults[fault].name);
+	record_set(finding, "advice", faults[fault].advice);
+	if (status == FAULT && !first_fault)
+		first_fault = faults[fault].name;
+}
+
+bool failed_for(json_object *answer, enum fault fault)
+{
+	return is_word(record_get(answer, "reason"), faults[fault].name);
+}
+
+/* If @answer is a failure, makes it a finding. */
+bool lookup_failed(enum status status, const char *subject, json_object *answer)
+{
+	const char *reason = record_get(answer, "reason"), *message = record_get(answer, "message");
+	enum fault fault = 0;
+
+	if (!reason)
+		return false;
+	while (fault < FAULTS && !failed_for(answer, fault))
+		fault++;
+	if (fault < FAULTS)
+		found(status, fault, subject, "%s", message);
+	else
+		found(status, LOOKUP_FAILED, subject, "%s (%s)", message, reason);
+	return true;
+}
+
+/* In a table, a fault's name and advice get a row below its message. */
+static json_object *table_rows(void)
+{
+	json_object *rows = must(json_object_new_array()), *finding;
+
+	for_each_item(finding, findings) {
+		char text[2 * LINE_SIZE];
+		json_object *row;
+
+		json_object_array_add(rows, json_object_get(finding));
+		if (!record_get(finding, "fault"))
+			continue;
+		snprintf(text, sizeof(text), "[%s] %s", record_get(finding, "fault"),
+			 record_get(finding, "advice"));
+		row = must(json_object_new_object());
+		record_set(row, "status", "");
+		record_set(row, "check", "");
+		record_set(row, "subject", "");
+		record_set(row, "message", text);
+		json_object_array_add(rows, row);
+	}
+	json_object_put(findings);
+	return rows;
+}
+
+/* Returns the exit status. */
+int report_findings(void)
+{
+	print_records(json_output ? findings : table_rows(), "status check subject message");
+	if (!first_fault)
+		return EXIT_SUCCESS;
+	fflush(stdout);
+	complain("the first fault is %s", first_fault);
+	return EXIT_FAILURE;
+}

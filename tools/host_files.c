@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+/* InfiniBand ports and settings, from sysfs and procfs. */
+
+#include <arpa/inet.h>
+#include <glob.h>
+#include <rdma/rdma_netlink.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "host.h"
+
+#define DEVICES "/sys/class/infiniband/"
+
+/* Returns false, with @line empty, if the file cannot be read. */
+static bool vread_line(char line[LINE_SIZE], const char *format, va_list args)
+{
+	char *path = vformat(format, args);
+	FILE *file = fopen(path, "r");
+	bool found = file && fgets(line, LINE_SIZE, file);
+
+	line[found ? strcspn(line, "\n") : 0] = '\0';
+	if (file)
+		fclose(file);
+	free(path);
+	return found;
+}
+
+ATTRIBUTE(format(printf, 2, 3)) static bool read_line(char line[LINE_SIZE], const char *path, ...)
+{
+	va_list args;
+	bool found;
+
+	va_start(args, path);
+	found = vread_line(line, path, args);
+	va_end(args);
+	return found;
+}
+
+/* The number that a file begins with, or -1 if it cannot be read. */
+long read_number(const char *path, ...)
+{
+	char line[LINE_SIZE];
+	va_list args;
+	bool found;
+
+	va_start(args, path);
+	found = vread_line(line, path, args);
+	va_end(args);
+	return found ? strtol(line, NULL, 0) : -1;
+}
+
+static struct port *port_read(const char *path)
+{
+	struct port *port = must(calloc(1, sizeof(*port)));
+	const char *device = path + strlen(DEVICES);
+	char line[LINE_SIZE];
+
+	port->path = must(strdup(path));
+	snprintf(port->name, sizeof(port->name), "%.*s%s", (int)strcspn(device, "/"), device,
+		 strrchr(path, '/'));
+	port->state = read_number("%s/state", path);
+	port->lid = read_number("%s/lid", path);
+	port->sm_lid = read_number("%s/sm_lid", path);
+	read_line(line, "%s/phys_state", path);
+	snprintf(port->physical, sizeof(port->physical), "%s", line + strspn(line, "0123456789: "));
+	return port;
+}
+
+/* Those with InfiniBand's link layer. */
+struct port *ports_read(void)
+{
+	struct port *ports = NULL, **last = &ports;
+	char layer[LINE_SIZE];
+	glob_t found;
+
+	if (glob(DEVICES "*/ports/*", 0, NULL, &found))
+		return NULL;
+	for (char **path = found.gl_pathv; *path; path++) {
+		read_line(layer, "%s/link_layer", *path);
+		if (!is_word(layer, "InfiniBand"))
+			continue;
+		*last = port_read(*path);
+		last = &(*last)->next;
+	}
+	globfree(&found);
+	return ports;
+}
+
+void ports_free(struct port *ports)
+{
+	for (struct port *next; ports; ports = next) {
+		next = ports->next;
+		free(ports->path);
+		free(ports);
+	}
+}
+
+/* The prefix is not compared: an interface that is down keeps an old one. */
+struct port *port_with_guid(struct port *ports, const struct in6_addr *gid)
+{
+	char line[LINE_SIZE];
+	struct in6_addr own;
+
+	for (struct port *port = ports; port; port = port->next)
+		for (int i = 0; read_line(line, "%s/gids/%d", port->path, i); i++)
+			if (inet_pton(AF_INET6, line, &own) == 1 &&
+			    !memcmp(own.s6_addr + GID_PREFIX_SIZE, gid->s6_addr + GID_PREFIX_SIZE,
+				    sizeof(own) - GID_PREFIX_SIZE))
+				return port;
+	return NULL;
+}
+
+/* The port's key to the partition of @pkey, a full member's if it has both; or 0. */
+uint16_t port_pkey(const struct port *port, uint16_t pkey)
+{
+	uint16_t found = 0;
+
+	for (int i = 0; !(found & PKEY_FULL); i++) {
+		long entry = read_number("%s/pkeys/%d", port->path, i);
+
+		if (entry < 0)
+			break;
+		if ((entry | PKEY_FULL) == (pkey | PKEY_FULL))
+			found = entry;
+	}
+	return found;
+}
+
+/* The sockets that the kernel offers path queries to. Only the initial namespace's count. */
+unsigned int path_listeners(void)
+{
+	FILE *table = fopen("/proc/1/net/netlink", "r") ?: fopen("/proc/net/netlink", "r");
+	unsigned int count = 0, bus, groups;
+	char line[2 * LINE_SIZE];
+
+	if (!table)
+		return 0;
+	while (fgets(line, sizeof(line), table))
+		if (sscanf(line, "%*s %u %*u %x", &bus, &groups) == 2)
+			count += bus == NETLINK_RDMA && groups & BIT(RDMA_NL_GROUP_LS - 1);
+	fclose(table);
+	return count;
+}

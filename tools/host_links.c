@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: GPL-2.0
+/* IPoIB interfaces, their addresses and routes, from rtnetlink. */
+
+#include <linux/rtnetlink.h>
+#include <net/if_arp.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "host.h"
+
+/* Where IPoIB's broadcast address has the P_Key. */
+#define PKEY_OFFSET	8
+
+static struct nlmsghdr *rtnl_new(uint16_t type, uint16_t flags, size_t header_size)
+{
+	static uint32_t buffer[64];
+	struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
+
+	request->nlmsg_type = type;
+	request->nlmsg_flags = NLM_F_REQUEST | flags;
+	mnl_nlmsg_put_extra_header(request, header_size);
+	return request;
+}
+
+static int rtnl_ask(const struct nlmsghdr *request, reply_fn each, void *context)
+{
+	static struct mnl_socket *sock;
+
+	if (!sock)
+		sock = netlink_open(NETLINK_ROUTE);
+	return netlink_ask(sock, request, each, context);
+}
+
+static const uint8_t *link_hwaddr(const struct nlmsghdr *reply, uint16_t type)
+{
+	const struct nlattr *attr = find_attr(reply, sizeof(struct ifinfomsg), type);
+
+	if (!attr || mnl_attr_get_payload_len(attr) != HWADDR_SIZE)
+		return NULL;
+	return mnl_attr_get_payload(attr);
+}
+
+static void read_link(const struct nlmsghdr *reply, void *links)
+{
+	const struct ifinfomsg *info = mnl_nlmsg_get_payload(reply);
+	const struct nlattr *master = find_attr(reply, sizeof(*info), IFLA_MASTER);
+	const uint8_t *broadcast = link_hwaddr(reply, IFLA_BROADCAST);
+	const uint8_t *hwaddr = link_hwaddr(reply, IFLA_ADDRESS);
+	struct link *link, **last = links;
+
+	if (info->ifi_type != ARPHRD_INFINIBAND || !hwaddr || !broadcast)
+		return;
+	link = must(calloc(1, sizeof(*link)));
+	snprintf(link->name, sizeof(link->name), "%s",
+		 mnl_attr_get_str(find_attr(reply, sizeof(*info), IFLA_IFNAME)));
+	link->ifindex = info->ifi_index;
+	link->master = master ? mnl_attr_get_u32(master) : 0;
+	link->up = info->ifi_flags & IFF_UP;
+	link->carrier = mnl_attr_get_u8(find_attr(reply, sizeof(*info), IFLA_CARRIER));
+	link->slave = info->ifi_flags & IFF_SLAVE;
+	link->pkey = broadcast[PKEY_OFFSET] << 8 | broadcast[PKEY_OFFSET + 1] | PKEY_FULL;
+	memcpy(&link->gid, hwaddr + HWADDR_SIZE - sizeof(link->gid), sizeof(link->gid));
+	while (*last)
+		last = &(*last)->next;
+	*last = link;
+}
+
+static void read_address(const struct nlmsghdr *reply, void *links)
+{
+	const struct ifaddrmsg *info = mnl_nlmsg_get_payload(reply);
+	const struct nlattr *ip = find_attr(reply, sizeof(*info), IFA_LOCAL) ?:
+				  find_attr(reply, sizeof(*info), IFA_ADDRESS);
+	struct link *link = link_by_index(links, info->ifa_index);
+	struct address *address, **last;
+
+	if (!link || !ip || (info->ifa_family != AF_INET && info->ifa_family != AF_INET6))
+		return;
+	address = must(calloc(1, sizeof(*address)));
+	address->ip.family = info->ifa_family;
+	address->prefix = info->ifa_prefixlen;
+	memcpy(&address->ip.bytes, mnl_attr_get_payload(ip), ip_size(&address->ip));
+	for (last = &link->addresses; *last;)
+		last = &(*last)->next;
+	*last = address;
+}
+
+struct link *links_read(void)
+{
+	struct link *links = NULL;
+	int ret;
+
+	ret = rtnl_ask(rtnl_new(RTM_GETLINK, NLM_F_DUMP, sizeof(struct ifinfomsg)), read_link,
+		       &links);
+	if (!ret)
+		ret = rtnl_ask(rtnl_new(RTM_GETADDR, NLM_F_DUMP, sizeof(struct ifaddrmsg)),
+			       read_address, links);
+	if (ret)
+		request_failed(ret);
+	return links;
+}
+
+void links_free(struct link *links)
+{
+	for (struct link *next; links; links = next) {
+		next = links->next;
+		for (struct address *rest; links->addresses; links->addresses = rest) {
+			rest = links->addresses->next;
+			free(links->addresses);
+		}
+		free(links);
+	}
+}
+
+struct link *link_by_index(struct link *links, unsigned int ifindex)
+{
+	while (links && links->ifindex != ifindex)
+		links = links->next;
+	return links;
+}
+
+static bool same_prefix(const struct ip *a, const struct ip *b, unsigned int bits)
+{
+	const uint8_t *x = a->bytes.s6_addr, *y = b->bytes.s6_addr;
+
+	return a->family == b->family && !memcmp(x, y, bits / 8) &&
+	       (!(bits % 8) || !((x[bits / 8] ^ y[bits / 8]) >> (8 - bits % 8)));
+}
+
+struct link *link_with_address(struct link *links, const struct ip *ip)
+{
+	for (struct link *link = links; link; link = link->next)
+		for (const struct address *own = link->addresses; own; own = own->next)
+			if (same_prefix(&own->ip, ip, 8 * ip_size(ip)))
+				return link;
+	return NULL;
+}
+
+bool link_has_subnet(const struct link *link, const struct ip *ip)
+{
+	for (const struct address *own = link->addresses; own; own = own->next)
+		if (same_prefix(&own->ip, ip, own->prefix))
+			return true;
+	return false;
+}
+
+static void read_route(const struct nlmsghdr *reply, void *ifindex)
+{
+	const struct rtmsg *route = mnl_nlmsg_get_payload(reply);
+	const struct nlattr *out = find_attr(reply, sizeof(*route), RTA_OIF);
+
+	if (out && route->rtm_type == RTN_UNICAST)
+		*(unsigned int *)ifindex = mnl_attr_get_u32(out);
+}
+
+/* As "ip route get": the way out to another host, or 0. @src and @ifindex may be unset. */
+unsigned int route_interface(const struct ip *dst, const struct ip *src, unsigned int ifindex)
+{
+	struct nlmsghdr *request = rtnl_new(RTM_GETROUTE, NLM_F_ACK, sizeof(struct rtmsg));
+	struct rtmsg *route = mnl_nlmsg_get_payload(request);
+	unsigned int out = 0;
+
+	route->rtm_family = dst->family;
+	route->rtm_dst_len = 8 * ip_size(dst);
+	mnl_attr_put(request, RTA_DST, ip_size(dst), &dst->bytes);
+	if (src->family == dst->family) {
+		route->rtm_src_len = route->rtm_dst_len;
+		mnl_attr_put(request, RTA_SRC, ip_size(src), &src->bytes);
+	}
+	if (ifindex)
+		mnl_attr_put_u32(request, RTA_OIF, ifindex);
+	return rtnl_ask(request, read_route, &out) ? 0 : out;
+}
