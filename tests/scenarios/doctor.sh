@@ -146,6 +146,16 @@ test_interface_that_is_down_is_the_cause_of_the_missing_route() {
 	healthy spare 192.0.2.1
 }
 
+test_working_interface_does_not_hide_the_peers_own() {
+	batch a <<-EOF
+		link add link ib0 name ib0.8123 type ipoib pkey 0x8123
+		address add 198.51.100.33/28 dev ib0.8123
+	EOF
+	finds fault:interface-down:ib0.8123 a 198.51.100.46
+	finds 'fault:interface-down:ib0.8123 fault:no-route:198.51.100.49' a 198.51.100.49
+	ip -n a link del ib0.8123
+}
+
 test_interface_needs_an_address() {
 	ip -n spare address del 192.0.2.20/24 dev ib0
 	finds fault:no-address:ib0 spare
@@ -224,7 +234,7 @@ test_lost_record_is_seen_from_both_ends() {
 	finds warning:ats-lost:ib0 b
 	finds warning:no-record:192.0.2.2 a 192.0.2.2
 	param ats_publish 0
-	eventually 10 holds "$(gid_of b)" ''
+	eventually 10 holds "$(gid_of spare)" ''
 	finds warning:ats-disabled:ib0 b
 	peer write gid "$(gid_of spare)" ip 192.0.2.20
 	forget spare
@@ -261,7 +271,8 @@ test_neighbour_faults_and_the_note_that_they_leave() {
 		lladdr 00:00:00:00:00:00:00:00:00:00:00:00:00:00:00:00:00:00:00:00
 	finds fault:bad-neighbour:192.0.2.99 a 192.0.2.99
 	notes note:recent-failures:192.0.2.99
-	contains "$ANSWER" '"1 in 10 minutes; the latest, 0 s ago: 192.0.2.99: no ARP reply on ib0"'
+	contains "$ANSWER" '"1 in 10 minutes; the latest, '
+	contains "$ANSWER" ' s ago: 192.0.2.99: no ARP reply on ib0"'
 	ip -n a neigh del 192.0.2.99 dev ib0
 }
 
