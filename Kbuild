@@ -12,7 +12,7 @@ include $(src)/packaging/version.mk
 obj-m += ib_at.o
 
 ib_at-y := ib_addr.o ib_arp.o ib_ats.o ib_ats_call.o ib_ats_publish.o ib_ats_record.o \
-	   ib_error.o ib_failures.o ib_forget.o ib_forward.o ib_local_addr.o \
+	   ib_error.o ib_events.o ib_failures.o ib_forget.o ib_forward.o ib_local_addr.o \
 	   ib_local_service.o ib_ls_wire.o ib_mac.o ib_main.o ib_netlink.o \
 	   ib_netlink_lookup.o ib_netlink_put.o ib_netlink_show.o ib_params.o \
 	   ib_path_query.o ib_peer.o ib_port.o ib_private_data.o ib_request.o ib_route.o \

@@ -203,17 +203,3 @@ int ib_at_verify_peer(struct ib_at_req *req, const struct ib_at_peer_args *args,
 	return submit(req, ib_at_verify_step, args, &args->conn, NULL, result);
 }
 EXPORT_SYMBOL_GPL(ib_at_verify_peer);
-
-struct ib_device *ib_at_get_device(const struct net *net, u32 ibdev_index)
-{
-	struct ib_device *device = NULL;
-	struct ib_at_port *port;
-
-	rcu_read_lock();
-	port = ib_at_port_by_number(ibdev_index, 0);
-	if (port && rdma_dev_access_netns(port->device, net) && ib_device_try_get(port->device))
-		device = port->device;
-	rcu_read_unlock();
-	return device;
-}
-EXPORT_SYMBOL_GPL(ib_at_get_device);

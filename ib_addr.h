@@ -150,7 +150,11 @@ typedef void (*ib_at_done_fn)(struct ib_at_req *req, int status);
 
 /* Report success through the callback even when the answer is at hand. */
 #define IB_AT_REQ_ALWAYS_CALLBACK	BIT(0)
-/* Let other requests go to the SA first. */
+/*
+ * Never get in the way of other requests: go to the SA after them, start no
+ * refresh, doubt no neighbour, and push nothing out of a cache or the list of
+ * failures. For prefetching, and for work that an unprivileged user asks for.
+ */
 #define IB_AT_REQ_BACKGROUND		BIT(1)
 
 /**

@@ -14,8 +14,9 @@ static unsigned long recorded;
 
 /* @peer is an IP address or a GID, or NULL. */
 void ib_at_failure_record(const struct net *net, const struct in6_addr *peer,
-			  const struct ib_at_error *error)
+			  const struct ib_at_req *req)
 {
+	const struct ib_at_error *error = &req->error;
 	struct ib_at_failure failure = {
 		.net_cookie = net ? net->net_cookie : 0,
 		.time = jiffies,
@@ -26,6 +27,9 @@ void ib_at_failure_record(const struct net *net, const struct in6_addr *peer,
 		failure.peer = *peer;
 	ib_at_stat_inc(IB_AT_STAT_FAILED + error->reason);
 	trace_ib_at_fail(&failure.peer, error);
+	/* Any user can cause these, and could wipe out the others with them. */
+	if (req->flags & IB_AT_REQ_BACKGROUND)
+		return;
 
 	spin_lock_bh(&ring_lock);
 	ring[recorded++ % IB_AT_FAILURES_KEPT] = failure;

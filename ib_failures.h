@@ -21,7 +21,7 @@ struct ib_at_failure {
 };
 
 void ib_at_failure_record(const struct net *net, const struct in6_addr *peer,
-			  const struct ib_at_error *error);
+			  const struct ib_at_req *req);
 bool ib_at_failure_next(const struct net *net, unsigned long *cursor,
 			struct ib_at_failure *failure);
 

@@ -21,7 +21,7 @@
 /* For what raises no event: the end of DAD, and IPoIB rewriting its own address. */
 #define LOOK_AGAIN	(HZ / 2)
 
-/* @table is NULL while counting. */
+/* @count goes on past @room, and then says how large the next try must be. */
 struct scan {
 	struct ib_at_local_table *table;
 	unsigned int room;

@@ -4,7 +4,7 @@
 
 #include "ib_addr.h"
 
-/* Addresses that the IP stack has but that are not, or not yet, for others to use. */
+/* All but the first are not, or not yet, for other hosts to use. */
 enum ib_at_addr_kind {
 	IB_AT_ADDR_PUBLIC,
 	IB_AT_ADDR_LINK_LOCAL,

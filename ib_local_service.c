@@ -9,6 +9,7 @@
  * and nowhere else.
  */
 
+#include <linux/if_arp.h>
 #include <linux/llist.h>
 #include <net/sock.h>
 
@@ -183,6 +184,22 @@ static void hand_back(const struct nlmsghdr *nlh, enum ib_at_stat cause)
 	send_reply(&reply);
 }
 
+/* The answer would be for the initial namespace's interface of that index. */
+static bool may_be_anothers(int ifindex)
+{
+	struct net_device *dev;
+	bool found = false;
+	struct net *net;
+
+	rcu_read_lock();
+	for_each_net_rcu(net) {
+		dev = net_eq(net, &init_net) ? NULL : dev_get_by_index_rcu(net, ifindex);
+		found = found || (dev && dev->type == ARPHRD_INFINIBAND);
+	}
+	rcu_read_unlock();
+	return found;
+}
+
 static void serve(const struct nlmsghdr *nlh, size_t len)
 {
 	union ib_at_ls_request request;
@@ -193,6 +210,10 @@ static void serve(const struct nlmsghdr *nlh, size_t len)
 	if (kind == IB_AT_LS_ONE_WAY || kind == IB_AT_LS_UNKNOWN) {
 		hand_back(nlh, kind == IB_AT_LS_ONE_WAY ? IB_AT_STAT_LS_BACK_ONE_WAY :
 							  IB_AT_STAT_LS_BACK_UNKNOWN);
+		return;
+	}
+	if (kind == IB_AT_LS_ADDRESS && may_be_anothers(request.addr.ifindex)) {
+		hand_back(nlh, IB_AT_STAT_LS_BACK_PORT);
 		return;
 	}
 	query = kmalloc(sizeof(*query), GFP_NOWAIT | __GFP_NOWARN);

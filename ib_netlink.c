@@ -3,7 +3,6 @@
 
 #include "ib_forget.h"
 #include "ib_netlink.h"
-#include "ib_sa_lookup.h"
 
 #define GID_POLICY	NLA_POLICY_EXACT_LEN(sizeof(union ib_gid))
 /* Four bytes or sixteen; read_ip() refuses what lies between. */
@@ -91,11 +90,18 @@ static int cache_flush(struct sk_buff *request, struct genl_info *info)
 	return genlmsg_reply(skb, info);
 }
 
+/* The longest message has IB_AT_MAX_PATHS paths. */
+static int room_for_paths(struct netlink_callback *cb)
+{
+	cb->min_dump_alloc = SZ_16K;
+	return 0;
+}
+
 #define POLICY(name) .policy = name, .maxattr = ARRAY_SIZE(name) - 1
 
 #define LOOKUP_OP(command) {			\
 	.cmd = command,				\
-	.start = ib_at_lookup_start,		\
+	.start = room_for_paths,		\
 	.dumpit = ib_at_lookup_dump,		\
 	.done = ib_at_lookup_stop,		\
 	POLICY(ib_at_lookup_policy),		\
@@ -109,7 +115,7 @@ static const struct genl_ops ops[] = {
 	{ .cmd = IB_AT_CMD_MAC_GET, .doit = mac_get, POLICY(gid_policy) },
 	{ .cmd = IB_AT_CMD_LOCAL_GET, .dumpit = ib_at_local_dump },
 	{ .cmd = IB_AT_CMD_INTERFACE_GET, .dumpit = ib_at_interface_dump },
-	{ .cmd = IB_AT_CMD_CACHE_GET, .start = ib_at_cache_dump_start, .dumpit = ib_at_cache_dump },
+	{ .cmd = IB_AT_CMD_CACHE_GET, .start = room_for_paths, .dumpit = ib_at_cache_dump },
 	/* Flushing sends work to the SA, so owning a namespace is not enough. */
 	{ .cmd = IB_AT_CMD_CACHE_FLUSH, .doit = cache_flush, POLICY(gid_policy),
 	  .flags = GENL_ADMIN_PERM },

@@ -7,9 +7,6 @@
 #include "ib_addr.h"
 #include "uapi/ib_at_netlink.h"
 
-/* Enough for the longest message, which has IB_AT_MAX_PATHS paths. */
-#define IB_AT_DUMP_ROOM SZ_16K
-
 extern struct genl_family ib_at_family;
 extern const struct nla_policy ib_at_target_policy[IB_AT_A_MAC + 1];
 extern const struct nla_policy ib_at_lookup_policy[IB_AT_A_NO_STALE + 1];
@@ -20,6 +17,7 @@ int ib_at_put_gid(struct sk_buff *skb, int type, const union ib_gid *gid);
 int ib_at_put_interface(struct sk_buff *skb, struct net *net, int ifindex);
 int ib_at_put_port(struct sk_buff *skb, u32 ibdev_index, u32 num);
 int ib_at_put_endpoint(struct sk_buff *skb, const struct ib_at_endpoint *local);
+int ib_at_put_local(struct sk_buff *skb, const struct ib_at_local_addr *addr);
 int ib_at_put_paths(struct sk_buff *skb, const struct sa_path_rec *paths, unsigned int count);
 int ib_at_put_error(struct sk_buff *skb, const struct ib_at_error *error);
 void *ib_at_dump_begin(struct sk_buff *skb, struct netlink_callback *cb);
@@ -33,18 +31,15 @@ int ib_at_dump_end(struct sk_buff *skb, void *header, bool full);
 })
 
 /* ib_netlink_lookup.c */
-int ib_at_lookup_start(struct netlink_callback *cb);
 int ib_at_lookup_dump(struct sk_buff *skb, struct netlink_callback *cb);
 int ib_at_lookup_stop(struct netlink_callback *cb);
 
 /* ib_netlink_show.c */
 int ib_at_local_dump(struct sk_buff *skb, struct netlink_callback *cb);
 int ib_at_interface_dump(struct sk_buff *skb, struct netlink_callback *cb);
-int ib_at_cache_dump_start(struct netlink_callback *cb);
 int ib_at_cache_dump(struct sk_buff *skb, struct netlink_callback *cb);
 int ib_at_stats_dump(struct sk_buff *skb, struct netlink_callback *cb);
 int ib_at_failure_dump(struct sk_buff *skb, struct netlink_callback *cb);
-int ib_at_put_local(struct sk_buff *skb, const struct ib_at_local_addr *addr);
 
 int ib_at_netlink_init(void);
 void ib_at_netlink_exit(void);

@@ -1,14 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Look-ups from user space. Each is a dump: its start submits every target at
- * once, reading it waits for them in order, and its end cancels the rest. So a
- * slow reader loses nothing, and a closed socket leaves nothing pending.
+ * Look-ups from user space. Each is a dump: its first pass submits every target
+ * at once, reading it waits for them in order, and its end cancels the rest. So
+ * a slow reader loses nothing, and a closed socket leaves nothing pending.
  */
 
 #include "ib_error.h"
-#include "ib_failures.h"
 #include "ib_netlink.h"
+#include "ib_request.h"
 #include "ib_user_limit.h"
+
+/*
+ * A pass holds its socket's mutex, and the first also a lock that all families
+ * share, under which a sender waits for that mutex. A pass that waited longer
+ * would let any user stall generic netlink for the whole host.
+ */
+#define PASS_TIME (HZ / 50)
 
 /**
  * struct item - one target
@@ -43,7 +50,6 @@ struct item {
  * @list_size: that room, in bytes
  * @count: how many items
  * @next: the first that is not yet reported
- * @may_wait: the dump's first pass is over
  * @items: the targets
  */
 struct job {
@@ -56,7 +62,6 @@ struct job {
 	size_t list_size;
 	unsigned int count;
 	unsigned int next;
-	bool may_wait;
 	struct item items[];
 };
 
@@ -213,7 +218,7 @@ static int item_start(struct job *job, struct item *item, const struct nlattr *t
 	if (job->user && !ib_at_user_charge(job->user)) {
 		item->ret = ib_at_error_set(&item->req.error, IB_AT_STAGE_REQUEST, IB_AT_USER_LIMIT,
 					    NULL);
-		ib_at_failure_record(args.net, NULL, &item->req.error);
+		ib_at_failure_record(args.net, NULL, &item->req);
 		return 0;
 	}
 
@@ -242,9 +247,10 @@ static int job_start(struct job *job, struct netlink_callback *cb, bool admin)
 	int ret, rem;
 
 	if (!admin) {
-		job->user = ib_at_user_open(NETLINK_CB(cb->skb).creds.uid, job->count);
+		job->user = ib_at_user_open(current_cred(), job->count);
 		if (!job->user) {
-			NL_SET_ERR_MSG(cb->extack, "a user without CAP_NET_ADMIN may have "
+			NL_SET_ERR_MSG(cb->extack, "without CAP_NET_ADMIN, each of "
+				       __stringify(IB_AT_USERS_MAX) " users may have "
 				       __stringify(IB_AT_USER_OPEN_MAX) " look-ups open");
 			return -EAGAIN;
 		}
@@ -270,7 +276,8 @@ static int job_start(struct job *job, struct netlink_callback *cb, bool admin)
 	return 0;
 }
 
-int ib_at_lookup_start(struct netlink_callback *cb)
+/* Not the dump's start function, which on older kernels cannot word a refusal. */
+static int job_create(struct netlink_callback *cb)
 {
 	const struct genlmsghdr *header = nlmsg_data(cb->nlh);
 	bool admin = netlink_capable(cb->skb, CAP_NET_ADMIN);
@@ -300,7 +307,6 @@ int ib_at_lookup_start(struct netlink_callback *cb)
 		return ret;
 	}
 	cb->args[0] = (long)job;
-	cb->min_dump_alloc = IB_AT_DUMP_ROOM;
 	return 0;
 }
 
@@ -360,32 +366,33 @@ static int put_item(struct sk_buff *skb, const struct job *job, const struct ite
 	       ((!item->ret || error->reason == IB_AT_PEER_MISMATCH) && put_result(skb, job, item));
 }
 
-/*
- * The first pass runs inside sendmsg(), under a lock that all families share.
- * Waiting there would stall every user of generic netlink behind the next
- * family that registers. It ends early instead, with a message that says nothing.
- */
 int ib_at_lookup_dump(struct sk_buff *skb, struct netlink_callback *cb)
 {
+	int ret = cb->args[0] ? 0 : job_create(cb);
 	struct job *job = (struct job *)cb->args[0];
+	unsigned long deadline = jiffies + PASS_TIME;
 
+	if (ret)
+		return ret;
 	for (; job->next < job->count; job->next++) {
 		struct item *item = &job->items[job->next];
 
-		if (item->ret == -EINPROGRESS && !job->may_wait) {
+		if (item->ret == -EINPROGRESS)
+			item->ret = ib_at_wait_until(&item->req, deadline);
+		if (item->ret == -EINPROGRESS) {
+			/* A pass that put nothing would end the dump. */
 			nlmsg_put_answer(skb, cb, NLMSG_NOOP, 0, NLM_F_MULTI);
 			break;
 		}
-		item->ret = ib_at_wait(item->ret, &item->req);
 		if (ib_at_dump_one(skb, cb, put_item(skb, job, item)))
 			break;
 	}
-	job->may_wait = true;
 	return skb->len;
 }
 
 int ib_at_lookup_stop(struct netlink_callback *cb)
 {
-	job_free((struct job *)cb->args[0]);
+	if (cb->args[0])
+		job_free((struct job *)cb->args[0]);
 	return 0;
 }

@@ -55,6 +55,13 @@ int ib_at_put_endpoint(struct sk_buff *skb, const struct ib_at_endpoint *local)
 	       ib_at_put_gid(skb, IB_AT_A_SGID, &local->gid);
 }
 
+int ib_at_put_local(struct sk_buff *skb, const struct ib_at_local_addr *addr)
+{
+	return ib_at_put_ip(skb, IB_AT_A_ADDR, &addr->addr) ||
+	       ib_at_put_interface(skb, addr->net, addr->ifindex) ||
+	       ib_at_put_endpoint(skb, &addr->local);
+}
+
 int ib_at_put_paths(struct sk_buff *skb, const struct sa_path_rec *paths, unsigned int count)
 {
 	const struct sa_path_rec *path;

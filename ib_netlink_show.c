@@ -20,13 +20,6 @@ static int put_ms(struct sk_buff *skb, int type, unsigned long span)
 	return put_u64(skb, type, jiffies64_to_msecs(span));
 }
 
-int ib_at_put_local(struct sk_buff *skb, const struct ib_at_local_addr *addr)
-{
-	return ib_at_put_ip(skb, IB_AT_A_ADDR, &addr->addr) ||
-	       ib_at_put_interface(skb, addr->net, addr->ifindex) ||
-	       ib_at_put_endpoint(skb, &addr->local);
-}
-
 static int put_entry(struct sk_buff *skb, struct net *net, const struct ib_at_local_entry *entry)
 {
 	const char *why = ib_at_why_unpublished(entry);
@@ -133,12 +126,6 @@ static int dump_answer(const struct ib_at_answer *answer, void *context)
 		if (port->id == answer->key.port)
 			return ib_at_dump_one(dump->skb, dump->cb,
 					      put_answer(dump->skb, answer, port));
-	return 0;
-}
-
-int ib_at_cache_dump_start(struct netlink_callback *cb)
-{
-	cb->min_dump_alloc = IB_AT_DUMP_ROOM;
 	return 0;
 }
 

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The passive side of a connection: is the peer who it says it is? */
 
-#include <linux/if_arp.h>
-
 #include "ib_arp.h"
 #include "ib_ats.h"
 #include "ib_forward.h"
@@ -113,6 +111,7 @@ static int verify(struct ib_at_step *step, const struct ib_at_peer_args *args,
 
 	ret = ib_at_forward(step, hop, args->method, result);
 	if (!ret && !is_peer(args, &result->dgid) && !hop->owner && !step->expired &&
+	    !ib_at_in_background(step->req) &&
 	    ib_at_arp_doubt(hop->dev, &hop->dst, &result->dgid,
 			    ib_at_started(step) - CONFIRMED_WITHIN))
 		ret = ib_at_forward(step, hop, args->method, result);

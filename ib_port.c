@@ -117,6 +117,20 @@ struct ib_at_port *ib_at_port_by_number(u32 ibdev_index, u32 num)
 	return NULL;
 }
 
+struct ib_device *ib_at_get_device(const struct net *net, u32 ibdev_index)
+{
+	struct ib_device *device = NULL;
+	struct ib_at_port *port;
+
+	rcu_read_lock();
+	port = ib_at_port_by_number(ibdev_index, 0);
+	if (port && rdma_dev_access_netns(port->device, net) && ib_device_try_get(port->device))
+		device = port->device;
+	rcu_read_unlock();
+	return device;
+}
+EXPORT_SYMBOL_GPL(ib_at_get_device);
+
 /*
  * On InfiniBand, ib_core updates its own table on IB_EVENT_GID_CHANGE but does
  * not pass the event on. So we compare whenever the SA has answered for a GID.
@@ -143,14 +157,15 @@ static struct ib_at_port_state *state_read(struct ib_at_port *port)
 	struct ib_port_attr attr;
 	union ib_gid gid;
 	u16 pkey;
-	int i;
+	int i, ret;
 
-	if (ib_query_port(port->device, port->num, &attr))
-		return NULL;
+	ret = ib_query_port(port->device, port->num, &attr);
+	if (ret)
+		return ERR_PTR(ret);
 	state = kzalloc(struct_size(state, gids, attr.gid_tbl_len) +
 			attr.pkey_tbl_len * sizeof(*state->pkeys), GFP_NOIO);
 	if (!state)
-		return NULL;
+		return ERR_PTR(-ENOMEM);
 
 	state->port = port;
 	state->active = attr.state == IB_PORT_ACTIVE || attr.state == IB_PORT_ACTIVE_DEFER;
@@ -202,7 +217,7 @@ static void port_refresh(struct work_struct *work)
 	bool hard;
 
 	state = state_read(port);
-	if (!state) {
+	if (IS_ERR(state)) {
 		port_retry(port, events);
 		return;
 	}
@@ -259,8 +274,8 @@ static int port_add(struct ib_at_port *port, struct ib_device *device, u32 num)
 	INIT_IB_EVENT_HANDLER(&port->handler, device, port_event);
 
 	state = state_read(port);
-	if (!state)
-		return -ENOMEM;
+	if (IS_ERR(state))
+		return PTR_ERR(state);
 	RCU_INIT_POINTER(port->state, state);
 	ret = port->omni_path ? 0 : port_ops->attach(port);
 	if (ret) {

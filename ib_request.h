@@ -91,7 +91,7 @@ static __always_inline int ib_at_run_step(int (*run)(struct ib_at_step *step),
 	if (likely(!ret))
 		step->req->error.reason = IB_AT_OK;
 	else if (ret != -EINPROGRESS)
-		ib_at_failure_record(step->call->net, &step->peer, &step->req->error);
+		ib_at_failure_record(step->call->net, &step->peer, step->req);
 	rcu_read_unlock();
 	return ret;
 }
@@ -116,6 +116,12 @@ static __always_inline int ib_at_submit(struct ib_at_req *req, const struct ib_a
 	return ret;
 }
 
+static inline bool ib_at_in_background(const struct ib_at_req *req)
+{
+	return req->flags & IB_AT_REQ_BACKGROUND;
+}
+
+int ib_at_wait_until(struct ib_at_req *req, unsigned long deadline);
 int ib_at_fail(struct ib_at_step *step, enum ib_at_reason reason);
 int ib_at_block(struct ib_at_step *step, enum ib_at_reason if_expired);
 bool ib_at_reached(struct ib_at_step *step, unsigned long time);

@@ -25,6 +25,7 @@
  * @key: their key, with no peer
  * @sgid: their local GID
  * @node: in batches, while it takes new members
+ * @asked_node: in asked_batches, while it does so and is @asked
  * @members: the look-ups
  * @size: their number
  * @asked: the table query is submitted
@@ -35,16 +36,24 @@ struct ib_at_batch {
 	struct ib_at_key key;
 	union ib_gid sgid;
 	struct hlist_node node;
+	struct hlist_node asked_node;
 	struct list_head members;
 	unsigned int size;
 	bool asked;
 };
 
 static DEFINE_HASHTABLE(batches, 10);
+static HLIST_HEAD(asked_batches);
 
 static struct ib_at_batch *batch_of(struct ib_at_sa_query *query)
 {
 	return container_of(query, struct ib_at_batch, query);
+}
+
+static void batch_close(struct ib_at_batch *batch)
+{
+	hash_del(&batch->node);
+	hlist_del_init(&batch->asked_node);
 }
 
 void ib_at_batch_leave(struct ib_at_lookup *lookup)
@@ -59,7 +68,7 @@ void ib_at_batch_leave(struct ib_at_lookup *lookup)
 	list_del(&lookup->batch_node);
 	if (--batch->size)
 		return;
-	hash_del(&batch->node);
+	batch_close(batch);
 	ib_at_sa_cancel(&batch->query);
 	ib_at_sa_query_put(&batch->query);
 }
@@ -185,6 +194,7 @@ void ib_at_batch_join(struct ib_at_lookup *lookup)
 		list_for_each_entry(lookup, &batch->members, batch_node)
 			lookup->parked = ib_at_sa_unqueue(&lookup->query);
 		batch->asked = true;
+		hlist_add_head(&batch->asked_node, &asked_batches);
 		ib_at_stat_inc(IB_AT_STAT_BATCHES);
 		ib_at_sa_set_effort(&batch->query, true, 1);
 		ib_at_sa_submit(&batch->query);
@@ -197,11 +207,10 @@ void ib_at_batches_close(const struct ib_at_cache_filter *filter)
 	struct ib_at_cache_filter any_peer = { .net = filter->net, .port = filter->port };
 	struct ib_at_batch *batch;
 	struct hlist_node *next;
-	unsigned int bucket;
 
 	spin_lock_bh(&ib_at_lookup_lock);
-	hash_for_each_safe(batches, bucket, next, batch, node)
-		if (batch->asked && ib_at_filter_matches(&any_peer, &batch->key))
-			hash_del(&batch->node);
+	hlist_for_each_entry_safe(batch, next, &asked_batches, asked_node)
+		if (ib_at_filter_matches(&any_peer, &batch->key))
+			batch_close(batch);
 	spin_unlock_bh(&ib_at_lookup_lock);
 }

@@ -31,9 +31,7 @@ static const struct rhashtable_params table_params = {
 
 static struct hlist_head *peer_bucket(struct ib_at_cache *cache, const union ib_gid *peer)
 {
-	u64 guid = be64_to_cpu(peer->global.interface_id);
-
-	return &cache->by_peer[hash_64(guid, HASH_BITS(cache->by_peer))];
+	return &cache->by_peer[hash_64(ib_at_peer_key(peer), HASH_BITS(cache->by_peer))];
 }
 
 struct ib_at_answer *ib_at_answer_alloc(unsigned int count, size_t item_size)
@@ -82,6 +80,18 @@ static void evict_one(struct ib_at_cache *cache)
 	}
 	ib_at_stat_inc(cache->stats + IB_AT_CACHE_EVICTIONS);
 	entry_remove(cache, entry);
+}
+
+/* Would storing an answer for @key still leave half of the cache to others? */
+bool ib_at_cache_has_spare_room(struct ib_at_cache *cache, const struct ib_at_key *key,
+				unsigned int max)
+{
+	bool spare;
+
+	spin_lock_bh(&cache->lock);
+	spare = cache->count < max / 2 || rhashtable_lookup_fast(&cache->table, key, table_params);
+	spin_unlock_bh(&cache->lock);
+	return spare;
 }
 
 /* Keep a copy of @answer if there is room. An older one goes in any case. */

@@ -104,7 +104,7 @@ enum ib_at_verdict {
  * @lock: guards changes to @table, and all below
  * @count: its entries
  * @clock: eviction's order, next victim first
- * @by_peer: by port and peer
+ * @by_peer: by ib_at_peer_key()
  */
 struct ib_at_cache {
 	struct rhashtable table;
@@ -121,6 +121,17 @@ struct ib_at_cache_filter {
 	u32 port;
 	const union ib_gid *peer;
 };
+
+static inline u32 ib_at_net_key(const struct net *net)
+{
+	return lower_32_bits(net->net_cookie);
+}
+
+/* What an index by peer hashes. */
+static inline u64 ib_at_peer_key(const union ib_gid *peer)
+{
+	return be64_to_cpu(peer->global.interface_id);
+}
 
 /* jhash would take a third of a warm hit's time. */
 static inline u32 ib_at_key_hash(const void *key, u32 len, u32 seed)
@@ -175,6 +186,8 @@ bool ib_at_filter_matches(const struct ib_at_cache_filter *filter, const struct 
 
 struct ib_at_answer *ib_at_answer_alloc(unsigned int count, size_t item_size);
 struct ib_at_answer *ib_at_cache_find(struct ib_at_cache *cache, const struct ib_at_key *key);
+bool ib_at_cache_has_spare_room(struct ib_at_cache *cache, const struct ib_at_key *key,
+				unsigned int max);
 void ib_at_cache_store(struct ib_at_cache *cache, const struct ib_at_answer *answer,
 		       size_t item_size, unsigned int max);
 void ib_at_cache_shrink(struct ib_at_cache *cache, unsigned int max);

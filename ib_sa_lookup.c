@@ -19,6 +19,7 @@ struct waiter {
 
 DEFINE_SPINLOCK(ib_at_lookup_lock);
 static DEFINE_HASHTABLE(lookups, 12);
+static DEFINE_HASHTABLE(lookups_by_peer, 10);
 
 static u32 lookup_hash(const struct ib_at_key *key)
 {
@@ -54,13 +55,15 @@ static void lookup_end(struct ib_at_lookup *lookup)
 
 	lookup->ended = true;
 	hash_del(&lookup->node);
+	hash_del(&lookup->by_peer);
 	ib_at_sa_cancel(&lookup->query);
 	if (lookup->type->ended)
 		lookup->type->ended(lookup);
 	list_for_each_entry(waiter, &lookup->waiters, node)
 		ib_at_hold_wake(&waiter->hold);
 
-	if (lookup->refresh) {
+	/* After a refusal no hit tries again, or each would. The entry expires instead. */
+	if (lookup->refresh && !lookup->reason) {
 		rcu_read_lock();
 		entry = ib_at_cache_find(lookup->type->cache, &lookup->key);
 		if (entry)
@@ -74,14 +77,15 @@ static void lookup_end(struct ib_at_lookup *lookup)
 void ib_at_lookup_answer(struct ib_at_lookup *lookup, struct ib_at_answer *answer, u32 epoch)
 {
 	const struct ib_at_lookup_type *type = lookup->type;
+	unsigned int max = READ_ONCE(*type->cache_max);
 
 	answer->key = lookup->key;
 	answer->time = jiffies;
 	answer->epoch = epoch;
 	lookup->answer = answer;
-	if (!lookup->suspect)
-		ib_at_cache_store(type->cache, answer, type->item_size,
-				  READ_ONCE(*type->cache_max));
+	if (!lookup->suspect &&
+	    (lookup->urgent || ib_at_cache_has_spare_room(type->cache, &lookup->key, max)))
+		ib_at_cache_store(type->cache, answer, type->item_size, max);
 	lookup_end(lookup);
 }
 
@@ -134,6 +138,7 @@ static struct ib_at_lookup *lookup_create(const struct ib_at_question *question)
 	INIT_LIST_HEAD(&lookup->waiters);
 	ib_at_sa_query_init(&lookup->query, lookup->port->sa, &lookup->type->query);
 	hash_add(lookups, &lookup->node, lookup_hash(&lookup->key));
+	hash_add(lookups_by_peer, &lookup->by_peer, ib_at_peer_key(&lookup->key.peer));
 	return lookup;
 }
 
@@ -205,7 +210,7 @@ static struct ib_at_lookup *join(struct ib_at_step *step, const struct ib_at_que
 
 	ib_at_hold_add(step, &waiter->hold, waiter_release);
 	waiter->lookup = lookup;
-	waiter->urgent = !(step->req->flags & IB_AT_REQ_BACKGROUND);
+	waiter->urgent = !ib_at_in_background(step->req);
 	kref_get(&lookup->query.ref);
 	list_add_tail(&waiter->node, &lookup->waiters);
 	lookup->urgent += waiter->urgent;
@@ -319,7 +324,8 @@ const struct ib_at_answer *ib_at_ask_slowly(struct ib_at_step *step,
 			return ERR_PTR(-EINPROGRESS);
 	}
 
-	if (verdict == IB_AT_GOOD_REFRESH && !READ_ONCE(entry->refreshing))
+	if (verdict == IB_AT_GOOD_REFRESH && !READ_ONCE(entry->refreshing) &&
+	    !ib_at_in_background(step->req))
 		start_refresh(question, entry);
 	ib_at_stat_inc(question->type->cache->stats + IB_AT_CACHE_HITS);
 	question->origin = IB_AT_FROM_CACHE;
@@ -333,9 +339,13 @@ void ib_at_lookups_doubt(const struct ib_at_cache_filter *filter)
 	unsigned int bucket;
 
 	spin_lock_bh(&ib_at_lookup_lock);
-	hash_for_each(lookups, bucket, lookup, node)
-		if (ib_at_filter_matches(filter, &lookup->key))
-			lookup->suspect = true;
+	if (filter->peer)
+		hash_for_each_possible(lookups_by_peer, lookup, by_peer,
+				       ib_at_peer_key(filter->peer))
+			lookup->suspect |= ib_at_filter_matches(filter, &lookup->key);
+	else
+		hash_for_each(lookups, bucket, lookup, node)
+			lookup->suspect |= ib_at_filter_matches(filter, &lookup->key);
 	spin_unlock_bh(&ib_at_lookup_lock);
 }
 

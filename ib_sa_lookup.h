@@ -59,6 +59,7 @@ struct ib_at_question {
  * @sgid: the local GID
  * @started: when it began
  * @node: in the table of look-ups, until it ends
+ * @by_peer: in their index, likewise
  * @waiters: the requests' holds
  * @urgent: how many of them are not in the background
  * @batch: the batch that it belongs to, if any
@@ -82,6 +83,7 @@ struct ib_at_lookup {
 	union ib_gid sgid;
 	unsigned long started;
 	struct hlist_node node;
+	struct hlist_node by_peer;
 	struct list_head waiters;
 	unsigned int urgent;
 	struct ib_at_batch *batch;
@@ -100,11 +102,6 @@ extern spinlock_t ib_at_lookup_lock;
 static inline struct ib_at_lookup *ib_at_lookup_of(struct ib_at_sa_query *query)
 {
 	return container_of(query, struct ib_at_lookup, query);
-}
-
-static inline u32 ib_at_net_key(const struct net *net)
-{
-	return lower_32_bits(net->net_cookie);
 }
 
 const struct ib_at_answer *ib_at_ask_slowly(struct ib_at_step *step,

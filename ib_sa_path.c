@@ -75,7 +75,7 @@ static void key_add_opts(struct ib_at_key *key, const struct ib_at_path_opts *op
 		key->traffic_class = opts->traffic_class;
 	if (opts->num_paths)
 		key->num_paths = opts->num_paths;
-	key->flags = (opts->flags & IB_AT_KEY_HAS) | FIELD_PREP(IB_AT_KEY_MTU, opts->min_mtu);
+	key->flags |= (opts->flags & IB_AT_KEY_HAS) | FIELD_PREP(IB_AT_KEY_MTU, opts->min_mtu);
 }
 
 /* As ib_at_ask(). An answer with no path is the caller's to judge. */
@@ -93,6 +93,7 @@ const struct ib_at_answer *ib_at_path_ask(struct ib_at_step *step,
 			.pkey = pkey,
 			.gid_index = local->gid_index,
 			.num_paths = 1,
+			.flags = FIELD_PREP(IB_AT_KEY_KIND, IB_AT_KEY_PATH),
 		},
 		.type = &path_type,
 		.state = state,

@@ -41,9 +41,6 @@ static const char * const cache_names[IB_AT_CACHE_STAT_COUNT] = {
 	[IB_AT_CACHE_EVICTIONS] = "evictions",
 };
 
-static_assert(IB_AT_STAT_ATS_CACHE - IB_AT_STAT_PATH_CACHE == IB_AT_CACHE_STAT_COUNT);
-static_assert(IB_AT_STAT_FAILED - IB_AT_STAT_ATS_CACHE == IB_AT_CACHE_STAT_COUNT);
-
 unsigned long ib_at_stat_read(unsigned int stat)
 {
 	unsigned long sum = 0;

@@ -2,8 +2,10 @@
 #ifndef IB_AT_USER_LIMIT_H
 #define IB_AT_USER_LIMIT_H
 
-#include <linux/uidgid.h>
+#include <linux/cred.h>
 
+/* Users with look-ups open or charged at one time. */
+#define IB_AT_USERS_MAX		64
 /* Look-ups that a user may have open, over all sockets. */
 #define IB_AT_USER_OPEN_MAX	1024
 /* Look-ups a second that the cache cannot answer. */
@@ -11,7 +13,7 @@
 
 struct ib_at_user;
 
-struct ib_at_user *ib_at_user_open(kuid_t uid, unsigned int count);
+struct ib_at_user *ib_at_user_open(const struct cred *cred, unsigned int count);
 void ib_at_user_close(struct ib_at_user *user, unsigned int count);
 bool ib_at_user_charge(struct ib_at_user *user);
 void ib_at_user_refund(struct ib_at_user *user);

@@ -12,8 +12,8 @@ doc: |
   A look-up is a dump. All of its targets are submitted at once, and each gets
   one reply, in order. A target that fails has errno, stage, reason and message
   in its reply; the dump itself fails only for a malformed or oversized
-  request. Sending never waits, but reading does, even on a non-blocking socket,
-  and may give an NLMSG_NOOP first. Closing the socket cancels what is left.
+  request. While a reply is outstanding, a read waits up to 20 ms and gives an
+  NLMSG_NOOP. Closing the socket cancels what is left.
 
 definitions:
   - name: max-targets

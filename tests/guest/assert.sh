@@ -20,6 +20,7 @@ lacks() { [[ $1 != *"$2"* ]] || fail "found '$1', expected it to lack '$2'"; }
 
 # between FOUND LOW HIGH
 between() { (($1 >= $2 && $1 <= $3)) || fail "found $1, expected $2 to $3"; }
+positive() { (($1 > 0)) || fail "found $1, expected more than 0"; }
 
 # fails COMMAND...: "! COMMAND" would not end the test.
 fails() { ! "$@" || fail "succeeded: $*"; }

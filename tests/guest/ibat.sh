@@ -3,6 +3,8 @@
 # Asking ib_at, and what the rest of the stack says it should answer.
 
 PARAMETERS=/sys/module/ib_at/parameters
+# shellcheck disable=SC2034
+NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 
 # ask HOST ARGUMENT...: run "ibat -j". Sets ANSWER, STATUS and TOOK_MS.
 ask() {
@@ -79,6 +81,8 @@ counter() {
 	ANSWER=$(ibat -j stats)
 	field "$1"
 }
+
+pending_is() { equal "$(counter pending)" "$1"; }
 
 # path_queries HCA [PORT]: since sa_reset. IPoIB's own do not ask for a reversible path.
 path_queries() { sa_count "$1" "${2:-1}" 0x35 '' 0x800; }

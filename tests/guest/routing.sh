@@ -33,8 +33,6 @@ child() {
 # at_once: the latest "ask" did not wait for its deadline of 10 s.
 at_once() { between "$TOOK_MS" 0 3000; }
 
-pending_is() { equal "$(counter pending)" "$1"; }
-
 # ask_later HOST ARGUMENT...: an "ask" that is waiting on return.
 ask_later() {
 	on "$1" ibat -j "${@:2}" >/tmp/later 2>/dev/null &

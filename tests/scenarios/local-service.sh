@@ -135,6 +135,18 @@ test_rdma_cm_reaches_a_peer_behind_a_gateway() {
 	has failed=1
 }
 
+test_interface_that_may_be_another_namespaces_gets_no_answer() {
+	local before
+
+	service 1
+	before=$(counter service_back_port)
+	ip -n b link add link ib0 name twin index "$(</sys/class/net/ib0/ifindex)" type ipoib
+	ulp a run way=cm dst=198.51.100.2 timeout=1000
+	has failed=1
+	positive $(($(counter service_back_port) - before))
+	ip -n b link delete twin
+}
+
 test_ipoib_and_rdma_cm_reach_the_new_lid_after_a_failover() {
 	service 1
 	ulp a run way=cm dst=192.0.2.2

@@ -46,6 +46,20 @@ test_older_entry_answers_at_once_with_one_refresh_behind() {
 	equal "$(path_queries a)" 1
 }
 
+test_refresh_that_the_sa_refuses_is_not_repeated() {
+	local i
+
+	known
+	sleep 6
+	ctl sa refuse 100
+	for ((i = 0; i < 5; i++)); do
+		answers a path 192.0.2.2
+		has cached=true
+		sleep 0.1
+	done
+	equal "$(path_queries a)" 1
+}
+
 test_idle_entry_costs_nothing_and_is_fetched_anew_once_expired() {
 	known
 	sleep 61
