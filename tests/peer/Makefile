@@ -2,10 +2,14 @@
 
 CFLAGS ?= -O2 -g
 CFLAGS += -Wall -Wextra
-LDLIBS += -libumad
+PROGRAMS = ats_peer raw_netlink
 
-ats_peer: ats_peer.c
+.PHONY: all clean
 
-.PHONY: clean
+all: $(PROGRAMS)
+
+ats_peer: LDLIBS += -libumad
+raw_netlink: LDLIBS += -lmnl
+
 clean:
-	$(RM) ats_peer
+	$(RM) $(PROGRAMS)
