@@ -10,8 +10,9 @@ GUEST_PROGRAMS ?= $(patsubst %/Makefile,%,$(wildcard tools/Makefile tests/peer/M
 # For "make stress".
 SECONDS := 600
 SEED := 1
+KERNEL := debug
 
-.PHONY: all module tools guest clean demo shell test bench stress
+.PHONY: all module tools guest clean demo shell test test-all bench stress coverage
 
 all: module tools
 
@@ -38,9 +39,15 @@ shell:
 test:
 	@tests/harness/suite $(T)
 
+test-all:
+	@tests/harness/suite --all
+
 stress:
-	@tests/harness/run -k debug -c threads -l -t $$(($(SECONDS) + 1800)) \
-		-x stress/storm $(SECONDS) $(SEED)
+	@tests/harness/run -k $(KERNEL) -c threads -lv -t $$(($(SECONDS) + 1800)) \
+		-e STORM_SECONDS=$(SECONDS) -e SEED=$(SEED) debug/stress
+
+coverage:
+	@tests/harness/coverage
 
 bench:
 	@tests/harness/run -c counted -x bench

@@ -8,6 +8,9 @@ TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 CACHE=${IB_AT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ib_at}
 APT_STATE=$CACHE/apt
 APT_OPTIONS=()
+# Those that run on any kernel.
+# shellcheck disable=SC2034
+mapfile -t SCENARIOS < <(basename -s .sh "$TOP"/tests/scenarios/*.sh)
 export TOP CACHE
 mkdir -p "$CACHE"
 

@@ -4,14 +4,17 @@
  * request in the loader's namespace. A broken promise is a kernel warning.
  *
  * 192.0.2.2 and 2001:db8::2 are only ever at guids[0]. 192.0.2.3 moves between
- * the two GUIDs, and nobody has 192.0.2.4.
+ * the two GUIDs, and nobody has 192.0.2.4. Nor has anybody 192.0.2.5, but a thread
+ * flips its neighbour entry between two addresses that share no byte.
  */
 
 #include <linux/delay.h>
+#include <linux/if_infiniband.h>
 #include <linux/kthread.h>
 #include <linux/module.h>
 #include <linux/nsproxy.h>
 #include <linux/prandom.h>
+#include <net/arp.h>
 #include <net/ipv6.h>
 
 #include "ib_addr.h"
@@ -19,6 +22,11 @@
 #define THREADS	3
 #define SLOTS	32
 #define NETWORK	0xc0000200
+#define FLIPPING_HOST	5
+#define FIRST_BYTE	0x11
+#define SECOND_BYTE	0x22
+/* Far past any deadline here. */
+#define DRAIN_TIME	(120 * HZ)
 
 enum kind { ADDR, ROUTE, PATHS, REVERSE, VERIFY, VALIDATE, KINDS };
 
@@ -60,11 +68,30 @@ static unsigned int seed;
 module_param(seed, uint, 0);
 static unsigned long long guids[2];
 module_param_array(guids, ullong, NULL, 0);
+static bool flip_only;
+module_param(flip_only, bool, 0);
+MODULE_PARM_DESC(flip_only, "Ask only for the flipping neighbour, and never pause");
+static bool flip_fails;
+module_param(flip_fails, bool, 0);
+MODULE_PARM_DESC(flip_fails, "The flipping neighbour also fails, so that requests wait for it");
+static bool drain;
+module_param(drain, bool, 0);
+MODULE_PARM_DESC(drain, "At unload, check that every request ends without being cancelled");
 
 static struct net *net;
 static struct ib_at_client client;
 static struct worker workers[THREADS];
-static atomic_t requests, answers, callbacks, cancels;
+static struct task_struct *flipper;
+static atomic_t requests, answers, callbacks, cancels, firsts, seconds;
+
+static void check_flipping(const struct ib_at_addr *addr)
+{
+	u8 byte = addr->dgid.raw[0];
+
+	atomic_inc(byte == FIRST_BYTE ? &firsts : &seconds);
+	WARN_ON((byte != FIRST_BYTE && byte != SECOND_BYTE) || addr->qpn != byte * 0x010101 ||
+		memchr_inv(&addr->dgid, byte, sizeof(addr->dgid)));
+}
 
 static void check_answer(const struct object *object)
 {
@@ -74,6 +101,10 @@ static void check_answer(const struct object *object)
 	atomic_inc(&answers);
 	if (object->kind == REVERSE)
 		return;
+	if (object->host == FLIPPING_HOST) {
+		check_flipping(&route->addr);
+		return;
+	}
 	if (object->kind == PATHS)
 		guid = guids[0];
 	else
@@ -151,12 +182,12 @@ static void object_start(struct worker *worker, struct object *object)
 	static const u32 timeouts[] = { 1, 5, 50, 500, 3000 };
 	struct ib_at_addr_args *args = &object->args.addr;
 
-	object->kind = below(worker, KINDS);
-	object->host = 2 + below(worker, 3);
+	object->host = flip_only ? FLIPPING_HOST : 2 + below(worker, 4);
+	object->kind = object->host == FLIPPING_HOST ? ADDR : below(worker, KINDS);
 	*args = (struct ib_at_addr_args){
 		.net = net,
 		.timeout_ms = timeouts[below(worker, ARRAY_SIZE(timeouts))],
-		.method = below(worker, IB_AT_METHOD_ATS + 1),
+		.method = flip_only ? IB_AT_METHOD_ARP : below(worker, IB_AT_METHOD_ATS + 1),
 		.dst.sin = { AF_INET, 0, { htonl(NETWORK + object->host) } },
 	};
 	if (object->host == 2 && below(worker, 2)) {
@@ -224,7 +255,8 @@ static void act(struct worker *worker, struct object **slot)
 		*slot = NULL;
 		break;
 	default:
-		usleep_range(100, 100 + below(worker, 10000));
+		if (!flip_only)
+			usleep_range(100, 100 + below(worker, 10000));
 	}
 }
 
@@ -232,6 +264,8 @@ static int work(void *data)
 {
 	struct worker *worker = data;
 
+	/* Emulated CPUs are slow, and the disturbances must get their turn. */
+	set_user_nice(current, 5);
 	while (!kthread_should_stop()) {
 		act(worker, &worker->objects[below(worker, SLOTS)]);
 		cond_resched();
@@ -239,23 +273,72 @@ static int work(void *data)
 	return 0;
 }
 
+static void flip_once(unsigned int turn)
+{
+	__be32 ip = htonl(NETWORK + FLIPPING_HOST);
+	bool fails = flip_fails && !(turn % 3);
+	struct neighbour *neigh = NULL;
+	u8 hwaddr[INFINIBAND_ALEN];
+	struct net_device *dev;
+
+	memset(hwaddr, turn % 2 ? FIRST_BYTE : SECOND_BYTE, sizeof(hwaddr));
+	rcu_read_lock();
+	dev = dev_get_by_name_rcu(net, "ib0");
+	if (dev && netif_running(dev))
+		neigh = __neigh_lookup(&arp_tbl, &ip, dev, true);
+	if (neigh) {
+		neigh_update(neigh, fails ? NULL : hwaddr, fails ? NUD_FAILED : NUD_REACHABLE,
+			     NEIGH_UPDATE_F_OVERRIDE, 0);
+		neigh_release(neigh);
+	}
+	rcu_read_unlock();
+}
+
+static int flip(void *data)
+{
+	unsigned int turn;
+
+	for (turn = 0; !kthread_should_stop(); turn++) {
+		flip_once(turn);
+		if (flip_fails)
+			usleep_range(1000, 20000);
+		cond_resched();
+	}
+	return 0;
+}
+
+static void wait_for_ends(const struct worker *worker)
+{
+	unsigned long limit = jiffies + DRAIN_TIME;
+	unsigned int i;
+
+	for (i = 0; i < SLOTS; i++)
+		while (worker->objects[i] && atomic_read(&worker->objects[i]->due) &&
+		       !WARN_ON(time_after(jiffies, limit)))
+			msleep(20);
+}
+
 static void stop(void)
 {
 	struct worker *worker;
 	unsigned int i;
 
+	if (!IS_ERR_OR_NULL(flipper))
+		kthread_stop(flipper);
 	for (worker = workers; worker < workers + THREADS; worker++)
 		if (!IS_ERR_OR_NULL(worker->task))
 			kthread_stop(worker->task);
-	/* With requests still pending. */
+	for (worker = workers; drain && worker < workers + THREADS; worker++)
+		wait_for_ends(worker);
+	/* Otherwise with requests still pending. */
 	ib_at_unregister_client(&client);
 	for (worker = workers; worker < workers + THREADS; worker++)
 		for (i = 0; i < SLOTS; i++)
 			kfree(worker->objects[i]);
 	put_net(net);
-	pr_info("ib_at_stress: %d requests, %d answers, %d callbacks, %d cancels\n",
+	pr_info("ib_at_stress: %d requests, %d answers, %d callbacks, %d cancels, %d first, %d second\n",
 		atomic_read(&requests), atomic_read(&answers), atomic_read(&callbacks),
-		atomic_read(&cancels));
+		atomic_read(&cancels), atomic_read(&firsts), atomic_read(&seconds));
 }
 
 static int __init start(void)
@@ -272,7 +355,10 @@ static int __init start(void)
 			return PTR_ERR(workers[i].task);
 		}
 	}
-	return 0;
+	flipper = kthread_run(flip, NULL, "ib_at_flip");
+	if (IS_ERR(flipper))
+		stop();
+	return PTR_ERR_OR_ZERO(flipper);
 }
 
 module_init(start);

@@ -1,0 +1,116 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# ib_at_stress.ko races requests on a, and warns of any broken promise. This needs
+# two threads. The storm lasts STORM_SECONDS, is seeded by SEED, and goes on
+# until each kind of disturbance has happened.
+#
+#   a --- switch --- b, c, two SMs, and 20 bare ports
+
+# shellcheck source=tests/guest/storm.sh
+. /tests/guest/storm.sh
+
+FAULTS=(link own_hca namespace p_keys lid failover reload address{,} neighbours{,} event{,}
+	packets{,,} parameter{,,,} flush burst{,} killed_ibat)
+# The kernel with KCSAN has no fault injection.
+[[ -e /sys/kernel/debug/kcsan ]] || FAULTS+=(allocations{,})
+
+setup() {
+	local name
+
+	sm_conf opensm <<-EOF
+		sminfo_polling_timeout 1000
+		polling_retry_number 2
+	EOF
+	for name in a b c; do
+		host $name
+	done
+	ctl add ports 20
+	sm_start sm
+	up a ib0 192.0.2.1/24 2001:db8::1/64
+	up b ib0 192.0.2.2/24 2001:db8::2/64
+	up c ib0 192.0.2.30/24
+}
+
+# stress_stop: sets ANSWER to the sums of what the module has logged since "dmesg -c".
+stress_stop() {
+	unload ib_at_stress
+	ANSWER=$(dmesg | awk '/ib_at_stress: [0-9]+ requests/ { sub(/.*stress: /, ""); gsub(/,/, "")
+		for (i = 1; i < NF; i += 2) sum[$(i + 1)] += $i }
+		END { for (name in sum) printf "\"%s\":%d,", name, sum[name] }')
+}
+
+test_a_flipping_neighbour_gives_one_of_its_two_addresses() {
+	dmesg -c >/dev/null
+	stress_start flip_only=1
+	sleep 5
+	stress_stop
+	positive "$(field first)"
+	positive "$(field second)"
+}
+
+test_neighbour_updates_race_completion_and_cancel() {
+	dmesg -c >/dev/null
+	stress_start flip_only=1 flip_fails=1 drain=1
+	sleep 5
+	stress_stop
+	positive "$(field callbacks)"
+	positive "$(field cancels)"
+}
+
+# disturb FAULT SEED: one that loses its own race, as a flush can, is not counted.
+disturb() {
+	(
+		trap - ERR
+		set -e
+		RANDOM=$2
+		"fault_$1"
+		echo "$1" >>/tmp/faults
+	) &
+	wait $! || echo "the $1 fault did not complete"
+}
+
+# The kinds of disturbance that have not completed yet.
+missing() { printf '%s\n' "${FAULTS[@]}" | grep -vxFf /tmp/faults | sort -u; }
+
+all_is_well() {
+	answers a path 192.0.2.2 fresh timeout 2000
+	has "dgid=$(gid_of b)" "dlid=$(lid_of b)" "slid=$(lid_of a)"
+	answers b reverse "$(gid_of a)"
+	has 'addrs=["192.0.2.1","2001:db8::1"]'
+	answers a reverse "$(gid_of b)"
+	has 'addrs=["192.0.2.2","2001:db8::2"]'
+	answers a resolve 192.0.2.3 via ats
+	has "dgid=$(gid_of c)"
+}
+
+test_storm_breaks_no_promise_and_leaves_answers_right() {
+	local deadline=$((SECONDS + ${STORM_SECONDS:-0})) left tries=0
+
+	RANDOM=${SEED:-1}
+	ctl seed "${SEED:-1}"
+	dmesg -c >/dev/null
+	stress_start flip_fails=1
+	touch /tmp/faults
+	while mapfile -t left < <(missing); ((${#left[@]} || SECONDS < deadline)); do
+		if ((${#left[@]})); then
+			((tries++ < 50)) || fail "these faults never complete: ${left[*]}"
+			pick "${left[@]}"
+		else
+			pick "${FAULTS[@]}"
+		fi
+		disturb "$PICK" "$RANDOM"
+		sleep 0.$((RANDOM % 5))
+	done
+	stress_stop
+	echo "seed ${SEED:-1}: ${ANSWER//\"/} faults:$(wc -l </tmp/faults)"
+	sort /tmp/faults | uniq -c | xargs
+	positive "$(field answers)"
+	positive "$(field cancels)"
+
+	ctl sa clear
+	param ats_publish 1
+	ip -n b address flush dev ib0 to 192.0.2.3
+	ip -n c address replace 192.0.2.3/24 dev ib0
+	eventually 120 all_is_well
+	eventually 30 pending_is 0
+}
