@@ -26,7 +26,7 @@
  * @wanted: what each slot should hold
  * @stored: what the SA has there, as far as we know
  * @due: slots to write even if they are equal, for a new lease
- * @refused: slots whose last write the SA refused
+ * @refused: slots whose write the SA has refused since they were assigned
  */
 struct partition {
 	struct list_head node;
@@ -235,6 +235,7 @@ static int assign_slots(struct ib_at_publisher *publisher, struct partition *par
 	count = min(room, collect(publisher, partition, addrs, room));
 	spin_lock_bh(&publisher->lock);
 	ib_at_ats_assign(partition->wanted, addrs, count);
+	bitmap_zero(partition->refused, IB_AT_ATS_SLOTS);
 	spin_unlock_bh(&publisher->lock);
 	kvfree(addrs);
 	return 0;

@@ -181,6 +181,14 @@ test_a_refused_record_is_reported_and_written_later() {
 	ctl sa refuse 1000
 	ip -n a address add 192.0.2.7/24 dev ib0
 	eventually 10 unpublished a 192.0.2.7 refused
+
+	# The slot's next address does not inherit the refusal.
+	ctl sa drop 100
+	ctl sa refuse 0
+	ip -n a address delete 192.0.2.7/24 dev ib0
+	ip -n a address add 192.0.2.8/24 dev ib0
+	sleep 1
+	unpublished a 192.0.2.8 pending
 	ctl sa clear
-	eventually 20 gives 'addrs=["192.0.2.1","192.0.2.7"]' b reverse "$(gid_of a)"
+	eventually 20 gives 'addrs=["192.0.2.1","192.0.2.8"]' b reverse "$(gid_of a)"
 }
