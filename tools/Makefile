@@ -18,7 +18,7 @@ OBJECTS = $(patsubst %.c,%.o,$(wildcard *.c))
 ibat: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(IBAT_LIBS)
 
-%.o: %.c ibat.h ../uapi/ib_at_netlink.h ../dkms.conf
+%.o: %.c $(wildcard *.h) ../uapi/ib_at_netlink.h ../dkms.conf
 	$(CC) $(IBAT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 clean:

@@ -6,7 +6,6 @@
 . /tests/guest/routing.sh
 
 B_GID=fe80::2:c903:0:b00
-NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
 
 setup() {
 	host a 1 0x0002c90300000a00
