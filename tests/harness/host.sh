@@ -30,7 +30,7 @@ need() {
 	say "Installing on this machine: ${missing[*]}"
 	"${sudo[@]}" apt-get -qq update >&2
 	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
-		apt-get -qq install --no-install-recommends "${missing[@]}" >&2
+		apt-get -qq install --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 # apt with its own lists and nothing installed: it can download any package
