@@ -27,7 +27,7 @@ struct outcome {
 };
 
 static struct mnl_socket *sock;
-static uint32_t request_buffer[32768], reply_buffer[16384];
+static __u32 request_buffer[32768], reply_buffer[16384];
 
 static const struct nlattr *find_attr(const struct nlmsghdr *message, size_t offset, int type)
 {
