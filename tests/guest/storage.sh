@@ -112,7 +112,6 @@ nfs_server_up() {
 	echo $! >/tmp/mountd.pid
 	disown
 	rpc.nfsd -N 3 --rdma=20049 --grace-time 10 2
-	echo Y >/proc/fs/nfsd/v4_end_grace
 }
 
 nfs_server_down() {
@@ -126,7 +125,7 @@ nfs_server_down() {
 	umount -l /tmp/export
 }
 
-nfs_mount() { mount.nfs $SERVER_IP:/ /mnt -n -o vers=4.2,proto=rdma,port=20049; }
+nfs_mount() { mount.nfs $SERVER_IP:/ /mnt -n -o vers=4.1,proto=rdma,port=20049; }
 nfs_unmount() { umount /mnt; }
 
 # nfs_round_trip: write 4 MiB; the server and a direct read must both have them.

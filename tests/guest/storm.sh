@@ -36,7 +36,8 @@ fault_address() {
 	ip -n "$PICK" address add 192.0.2.3/24 dev ib0
 }
 
-fault_neighbours() { ip -n a neighbour flush dev ib0; }
+# Entries return at once, which ip takes for a failure.
+fault_neighbours() { ip -l 2 -n a neighbour flush dev ib0 &>/dev/null || true; }
 
 fault_own_hca() {
 	ctl del a

@@ -145,6 +145,35 @@ test_two_living_claims_are_ambiguous() {
 	answers a verify 192.0.2.2 $B via ats
 }
 
+test_a_silent_sa_does_not_decide_between_claims() {
+	ctl sa only a 1 attr 0x35
+	ctl sa drop 100
+	refuses sa-silent a resolve 192.0.2.2 via ats timeout 1000
+}
+
+test_more_than_eight_claims_are_ambiguous_unprobed() {
+	local gid
+
+	for gid in $FOREIGN:{1..5} $FOREIGN:7 $FOREIGN:8 "$(gid_of peer)" "$(gid_of sm)"; do
+		peer write gid "$gid" ip 192.0.2.70 slot 70
+	done
+	sa_reset
+	refuses ambiguous a resolve 192.0.2.70 via ats
+	equal "$(path_queries a)" 0
+}
+
+test_reverse_keeps_the_256_lowest_slots() {
+	local gid slot
+
+	gid=$(gid_of peer)
+	for slot in 256 {0..255} 257; do
+		peer write gid "$gid" ip "2001:db8:5::$slot:1" slot "$slot"
+	done
+	answers a reverse "$gid"
+	equal "$(field addrs | tr , '\n' | wc -l)" 256
+	contains "$ANSWER" '::255:1"]'
+}
+
 test_a_reply_of_more_than_4096_records_is_refused() {
 	peer write gid $FOREIGN:8 ip 192.0.2.80 count 4096
 	answers b resolve 192.0.2.80 via ats

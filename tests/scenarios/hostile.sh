@@ -142,13 +142,22 @@ test_ats_cache_is_bounded() {
 	equal "$(counter ats_entries)" 4096
 }
 
+test_only_the_latest_failures_are_kept() {
+	ulp a run dst=203.0.113.1
+	ulp a run dst=198.51.100.1 count=256
+	answers a failures
+	equal "$(grep -o 198.51.100.1 <<<"$ANSWER" | wc -l)" 256
+	lacks "$ANSWER" 203.0.113.1
+}
+
 test_refusals_do_not_flood_the_log() {
 	local i
 
+	dmesg -c >/dev/null
 	for ((i = 0; i < 50; i++)); do
 		fails param sa_window 0 2>/dev/null
 	done
-	between "$(dmesg | tail -n 60 | grep -c 'sa_window must be')" 1 10
+	between "$(dmesg | grep -c 'sa_window must be')" 1 10
 }
 
 test_corrupt_replies_end_each_request_once() {

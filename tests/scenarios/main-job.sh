@@ -149,3 +149,10 @@ test_parameters_refuse_what_is_out_of_range() {
 	param ats_publish Off
 	equal "$(<"$PARAMETERS/ats_publish")" 0
 }
+
+test_only_a_switch_needs_no_value() {
+	unload ib_at_ulp ib_at
+	fails insmod /modules/ib_at.ko sa_window
+	insmod /modules/ib_at.ko local_service
+	equal "$(<"$PARAMETERS/local_service")" 1
+}

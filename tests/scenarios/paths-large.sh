@@ -56,6 +56,25 @@ test_single_queries_follow_a_table_that_fails() {
 	between "$(counter path_batch_fallbacks)" 2 6
 }
 
+test_table_from_before_a_flush_does_not_answer_for_that_peer() {
+	answers a cache flush
+	sa_reset
+	param sa_window 1
+	ctl sa only a 1 attr 0x35 method 0x12
+	ctl sa delay 2000
+	ulp a start way=gid dgid=$PORT1 peers=500 count=500
+	sleep 0.5
+	equal "$(tables)" 1
+
+	sa_reset
+	answers a cache flush fe80::2:c904:0:500
+	answers a path gid fe80::2:c904:0:500
+	ulp a finish
+	param sa_window 8
+	has ok=500
+	equal "$(path_queries a)" 1
+}
+
 test_short_queue_asks_for_no_table() {
 	everyone peers=100 count=100
 	has ok=100

@@ -197,6 +197,28 @@ test_cache_can_be_shown_and_flushed_by_peer() {
 	lacks "$ANSWER" "\"$(gid_of b)\""
 }
 
+test_reply_in_flight_across_a_flush_is_not_cached() {
+	cold hold 200
+	ulp a start dst=192.0.2.2
+	answers a cache flush
+	ulp a finish
+	has ok=1
+	equal "$(counter path_entries)" 0
+}
+
+test_killed_caller_cancels_its_blocking_call() {
+	local cancelled
+
+	ulp a run dst=192.0.2.2
+	cancelled=$(counter cancelled)
+	cold drop 100
+	nsenter --net=/run/netns/a sh -c 'echo validate >/sys/kernel/debug/ib_at_ulp' &
+	eventually 5 pending_is 1
+	kill -KILL $!
+	eventually 5 pending_is 0
+	equal "$(counter cancelled)" $((cancelled + 1))
+}
+
 test_validation_names_the_fields_that_differ() {
 	ulp a run dst=192.0.2.2
 	sa_reset
@@ -208,4 +230,10 @@ test_validation_names_the_fields_that_differ() {
 	ulp a validate dlid=999 sl=7
 	has status=-116 differs=0x8010
 	equal "$(counter failed_path_differs)" 2
+
+	ulp a run dst=192.0.2.2 service=7
+	sa_reset
+	ulp a validate service=7
+	has status=0
+	equal "$(sa_count a 1 0x35 '' 0x803)" 1
 }

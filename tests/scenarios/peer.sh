@@ -59,6 +59,10 @@ test_a_claim_to_the_listeners_own_address_is_a_mismatch() {
 	has "dgid=$(gid_of b)"
 }
 
+test_a_multicast_gid_is_no_peer() {
+	refuses not-unicast b verify 192.0.2.1 ff12:401b:ffff::1
+}
+
 test_an_address_that_nobody_has_is_unknown() {
 	verdict unknown 1 192.0.2.200 $A timeout 2000
 	has reason=no-arp-reply

@@ -128,6 +128,16 @@ test_failure_report_spares_an_entry_that_has_changed() {
 	joins a c
 }
 
+test_failure_report_makes_no_entry() {
+	ulp a run dst=192.0.2.23
+	ip -n a neigh flush dev ib0
+	ip -n a link set ib0 arp off
+	ip -n a link set ib0 arp on
+	ulp a report
+	has accepted=1
+	equal "$(neighbour 192.0.2.23)" ''
+}
+
 test_static_neighbour_is_used_and_survives_a_report() {
 	local address
 

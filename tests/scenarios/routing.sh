@@ -193,6 +193,20 @@ test_one_local_port_reaches_the_other() {
 	done
 }
 
+test_own_address_on_a_dead_port_is_refused() {
+	ctl link a 2 down
+	eventually 10 refuses port-down a resolve 192.0.2.11 dev ib0
+	contains "$(</tmp/stderr)" ib1
+	ctl link a 2 up
+	eventually 30 has_carrier a ib1
+}
+
+test_local_addresses_can_be_listed_by_port() {
+	ulp a run dst=192.0.2.2
+	ulp a local port=2
+	has first=192.0.2.11 total=3
+}
+
 test_address_that_moves_between_local_ports_has_the_new_gid() {
 	local address
 

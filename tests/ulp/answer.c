@@ -24,6 +24,7 @@ int cmd_validate(struct options *options, struct seq_buf *out)
 		.addr.src = last_route.addr.src,
 		.path = last_route.path,
 	};
+	struct ib_at_path_opts opts = { .flags = IB_AT_HAS_SERVICE_ID };
 	struct ib_at_validation result = {};
 	struct ib_at_req req;
 	int ret;
@@ -32,8 +33,10 @@ int cmd_validate(struct options *options, struct seq_buf *out)
 		args.path.ib.dlid = cpu_to_be16(options->dlid);
 	if (options->sl)
 		args.path.sl = options->sl;
+	opts.service_id = cpu_to_be64(options->service);
 	ib_at_req_init_wait(&req, &ulp_client, 0);
-	ret = ib_at_wait(ib_at_validate_path(&req, &args, NULL, &result), &req);
+	ret = ib_at_validate_path(&req, &args, options->service ? &opts : NULL, &result);
+	ret = ib_at_wait(ret, &req);
 	seq_buf_printf(out, "\"status\":%d,\"differs\":\"0x%llx\",\"dlid\":%u", ret,
 		       be64_to_cpu((__force __be64)result.differs),
 		       be16_to_cpu(result.route.path.ib.dlid));
@@ -132,8 +135,13 @@ int cmd_local(struct options *options, struct seq_buf *out)
 	struct replay replay = { .notifier.notify = count_replay, .net = options->net };
 	struct ib_at_local_addr addrs[LOCAL_MAX] = {};
 	struct ib_at_local_list list = { .addrs = addrs, .max = LOCAL_MAX };
+	struct ib_device *device = NULL;
 
-	ib_at_local_addrs(options->net, NULL, 0, &list);
+	if (options->port)
+		device = ib_at_get_device(options->net, last_route.addr.local.ibdev_index);
+	ib_at_local_addrs(options->net, device, options->port, &list);
+	if (device)
+		ib_device_put(device);
 	ib_at_register_addr_notifier(&replay.notifier);
 	ib_at_unregister_addr_notifier(&replay.notifier);
 	seq_buf_printf(out, "\"count\":%u,\"total\":%u,\"replayed\":%u,\"first\":\"%pISc\"",

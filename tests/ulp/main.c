@@ -10,9 +10,10 @@
  *   cancel    cancel those
  *   time      count= look-ups one after another, rounds= times; the median
  *   report    ib_at_report_failure() on the latest answer
- *   validate  ib_at_validate_path() on it, perhaps with another dlid= or sl=
+ *   validate  ib_at_validate_path() on it, perhaps with another dlid=, sl= or service=
  *   send      send one MAD along its path
- *   local     list local addresses, and what a new notifier is told
+ *   local     list local addresses, and what a new notifier is told; with port=,
+ *             only that port of the latest answer's device
  *   listen    count=1: join the local service's group as ibacm does; 0: leave
  *
  *   way=      ours: addr, path (the default), gid, reverse
@@ -42,7 +43,7 @@ static const struct {
 } numbers[] = {
 	NUMBER(ifindex), NUMBER(tos), NUMBER(via), NUMBER(timeout), NUMBER(count), NUMBER(peers),
 	NUMBER(service), NUMBER(services), NUMBER(fresh), NUMBER(forget), NUMBER(rounds),
-	NUMBER(dlid), NUMBER(sl),
+	NUMBER(dlid), NUMBER(sl), NUMBER(port),
 };
 
 static const struct {

@@ -28,6 +28,7 @@ struct options {
 	u64 rounds;
 	u64 dlid;
 	u64 sl;
+	u64 port;
 };
 
 /* One look-up, done one of several ways. */

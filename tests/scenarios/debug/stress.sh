@@ -69,8 +69,31 @@ disturb() {
 	wait $! || echo "the $1 fault did not complete"
 }
 
-# The kinds of disturbance that have not completed yet.
-missing() { printf '%s\n' "${FAULTS[@]}" | grep -vxFf /tmp/faults | sort -u; }
+# drizzle SEED: quick faults in the midst of the slow ones. It starts no process.
+drizzle() {
+	trap - ERR
+	RANDOM=$1
+	exec 7<> <(:)
+	while ((SECONDS < deadline)); do
+		pick event packets parameter
+		kind=$PICK
+		if "fault_$kind" 2>/dev/null; then
+			echo "$kind" >>/tmp/faults
+		fi
+		read -rt "$((RANDOM % 2)).$((RANDOM % 10 + 1))" -u 7 || true
+	done
+}
+
+# Sets left to the kinds of disturbance that have not completed yet.
+find_missing() {
+	local kind seen
+
+	read -rd '' seen </tmp/faults || true
+	left=()
+	for kind in "${FAULTS[@]}"; do
+		[[ $seen == *$kind* ]] || left+=("$kind")
+	done
+}
 
 all_is_well() {
 	answers a path 192.0.2.2 fresh timeout 2000
@@ -84,14 +107,16 @@ all_is_well() {
 }
 
 test_storm_breaks_no_promise_and_leaves_answers_right() {
-	local deadline=$((SECONDS + ${STORM_SECONDS:-0})) left tries=0
+	local deadline=$((SECONDS + ${STORM_SECONDS:-0})) left tries=0 drizzling kind
 
 	RANDOM=${SEED:-1}
 	ctl seed "${SEED:-1}"
 	dmesg -c >/dev/null
 	stress_start flip_fails=1
 	touch /tmp/faults
-	while mapfile -t left < <(missing); ((${#left[@]} || SECONDS < deadline)); do
+	drizzle "$RANDOM" &
+	drizzling=$!
+	while find_missing; ((${#left[@]} || SECONDS < deadline)); do
 		if ((${#left[@]})); then
 			((tries++ < 50)) || fail "these faults never complete: ${left[*]}"
 			pick "${left[@]}"
@@ -101,6 +126,7 @@ test_storm_breaks_no_promise_and_leaves_answers_right() {
 		disturb "$PICK" "$RANDOM"
 		sleep 0.$((RANDOM % 5))
 	done
+	wait "$drizzling"
 	stress_stop
 	echo "seed ${SEED:-1}: ${ANSWER//\"/} faults:$(wc -l </tmp/faults)"
 	sort /tmp/faults | uniq -c | xargs
