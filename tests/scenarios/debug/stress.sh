@@ -9,10 +9,11 @@
 # shellcheck source=tests/guest/storm.sh
 . /tests/guest/storm.sh
 
+KCSAN=/sys/kernel/debug/kcsan
 FAULTS=(link own_hca namespace p_keys lid failover reload address{,} neighbours{,} event{,}
 	packets{,,} parameter{,,,} flush burst{,} killed_ibat)
 # The kernel with KCSAN has no fault injection.
-[[ -e /sys/kernel/debug/kcsan ]] || FAULTS+=(allocations{,})
+[[ -e $KCSAN ]] || FAULTS+=(allocations{,})
 
 setup() {
 	local name
@@ -132,6 +133,9 @@ test_storm_breaks_no_promise_and_leaves_answers_right() {
 	sort /tmp/faults | uniq -c | xargs
 	positive "$(field answers)"
 	positive "$(field cancels)"
+	if [[ -e $KCSAN ]]; then
+		grep -E '^setup_watchpoints: [1-9]' $KCSAN
+	fi
 
 	ctl sa clear
 	param ats_publish 1
