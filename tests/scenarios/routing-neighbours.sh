@@ -135,7 +135,7 @@ test_failure_report_makes_no_entry() {
 	ip -n a link set ib0 arp on
 	ulp a report
 	has accepted=1
-	equal "$(neighbour 192.0.2.23)" ''
+	equal "$(ip -n a neigh show 192.0.2.23 nud all)" ''
 }
 
 test_static_neighbour_is_used_and_survives_a_report() {
