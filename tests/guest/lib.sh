@@ -11,6 +11,10 @@ FABRIC=/sys/kernel/debug/ib_fabric
 
 ctl() { echo "$*" >$FABRIC/ctl; }
 
+# pick WORD...: sets PICK to one of them. A subshell would not advance RANDOM.
+# shellcheck disable=SC2034
+pick() { PICK=${*:RANDOM % $# + 1:1}; }
+
 load_modules() {
 	insmod /modules/ib_fabric.ko
 	insmod /modules/ib_at.ko

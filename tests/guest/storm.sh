@@ -5,8 +5,6 @@
 # shellcheck source=tests/guest/failslab.sh
 . /tests/guest/failslab.sh
 
-pick() { PICK=${*:RANDOM % $# + 1:1}; }
-
 # stress_start [PARAMETER...]
 stress_start() {
 	on a insmod /modules/ib_at_stress.ko "seed=$RANDOM" "guids=$(guid_of b),$(guid_of c)" "$@"

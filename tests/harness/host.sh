@@ -17,6 +17,8 @@ mkdir -p "$CACHE"
 say() { echo "==> $*" >&2; }
 die() { echo "${0##*/}: $*" >&2; exit 1; }
 
+has_kvm() { [[ -w /dev/kvm ]] && grep -qwE 'vmx|svm' /proc/cpuinfo; }
+
 # need PACKAGE...: install the build tools that are missing, and say so first.
 need() {
 	local package missing=() sudo=()
