@@ -11,16 +11,21 @@ include $(src)/packaging/version.mk
 
 obj-m += ib_at.o
 
-ib_at-y := ib_addr.o ib_arp.o ib_ats.o ib_ats_call.o ib_ats_publish.o ib_ats_record.o \
-	   ib_error.o ib_events.o ib_failures.o ib_forget.o ib_forward.o ib_local_addr.o \
-	   ib_local_service.o ib_ls_wire.o ib_mac.o ib_main.o ib_netlink.o \
-	   ib_netlink_lookup.o ib_netlink_put.o ib_netlink_show.o ib_params.o \
-	   ib_path_query.o ib_peer.o ib_port.o ib_private_data.o ib_request.o ib_route.o \
-	   ib_sa_batch.o ib_sa_cache.o ib_sa_client.o ib_sa_lookup.o ib_sa_path.o \
-	   ib_sa_wire.o ib_stats.o ib_trace.o ib_user_limit.o
+# From the top layer down; see Documentation/architecture.md.
+ib_at-y := module/main.o module/events.o
+ib_at-y += netlink/family.o netlink/lookup.o netlink/dump.o netlink/attrs.o netlink/user_limit.o
+ib_at-y += local_service/service.o local_service/wire.o
+ib_at-y += ib_addr.o
+ib_at-y += resolve/verify.o resolve/ip_to_gid.o resolve/invalidate.o resolve/mac.o \
+	   resolve/private_data.o
+ib_at-y += ib_arp.o ib_ats.o ib_sa_path.o
+ib_at-y += ats/publish.o ats/exchange.o ats/record.o
+ib_at-y += sa/path_table.o sa/path_record.o sa/shared_query.o sa/cache.o sa/client.o sa/wire.o
+ib_at-y += host/route.o host/addresses.o host/port.o
+ib_at-y += core/request.o core/failures.o core/error.o core/stats.o core/trace.o core/params.o
 
 ccflags-y += -I$(src) -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
-CFLAGS_ib_main.o += -DIB_AT_VERSION='"$(IB_AT_VERSION)"'
+CFLAGS_module/main.o += -DIB_AT_VERSION='"$(IB_AT_VERSION)"'
 
 # What only a test guest loads. "make guest" names the folders.
 obj-m += $(IB_AT_EXTRA)

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The calls that take a request. Each is one step function that chains the stages. */
 
-#include "ib_ats.h"
-#include "ib_forward.h"
-#include "ib_ip.h"
-#include "ib_peer.h"
-#include "ib_sa_path.h"
+#include "ats/ib_ats.h"
+#include "core/ip.h"
+#include "resolve/ip_to_gid.h"
+#include "resolve/verify.h"
+#include "sa/ib_sa_path.h"
 
 /* @common is the part of @_args that has the namespace and the deadline. */
 #define submit(req, _step, _args, common, _opts, _result)	\

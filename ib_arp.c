@@ -12,9 +12,9 @@
 #include <net/ndisc.h>
 #include <net/netevent.h>
 
-#include "ib_arp.h"
-#include "ib_ip.h"
-#include "ib_trace.h"
+#include "core/ip.h"
+#include "core/trace.h"
+#include "host/ib_arp.h"
 
 #define HWADDR_CONNECTED_MODE 0x80
 

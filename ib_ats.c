@@ -3,10 +3,10 @@
 
 #include <linux/bitfield.h>
 
-#include "ib_ats.h"
-#include "ib_ats_record.h"
-#include "ib_ip.h"
-#include "ib_trace.h"
+#include "ats/ib_ats.h"
+#include "ats/record.h"
+#include "core/ip.h"
+#include "core/trace.h"
 
 /* No event tells of a changed record, so an answer is kept only briefly. */
 #define ATS_TTL_S	5

@@ -3,11 +3,11 @@
 
 #include <linux/bitfield.h>
 
-#include "ib_ip.h"
-#include "ib_path_query.h"
-#include "ib_sa_batch.h"
-#include "ib_sa_path.h"
-#include "ib_trace.h"
+#include "core/ip.h"
+#include "core/trace.h"
+#include "sa/ib_sa_path.h"
+#include "sa/path_record.h"
+#include "sa/path_table.h"
 
 #define QOS_CLASS_MAX 0xfff
 

@@ -3,10 +3,10 @@
 
 #include <linux/slab.h>
 
-#include "ib_ats_call.h"
-#include "ib_ip.h"
-#include "ib_params.h"
-#include "ib_stats.h"
+#include "ats/exchange.h"
+#include "core/ip.h"
+#include "core/params.h"
+#include "core/stats.h"
 
 #define HURRIED_WAIT HZ
 

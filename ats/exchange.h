@@ -4,8 +4,8 @@
 
 #include <linux/wait.h>
 
-#include "ib_ats_record.h"
-#include "ib_sa_client.h"
+#include "ats/record.h"
+#include "sa/client.h"
 
 /**
  * struct ib_at_ats_caller - makes one blocking call to the SA at a time

@@ -2,7 +2,7 @@
 #ifndef IB_AT_ATS_H
 #define IB_AT_ATS_H
 
-#include "ib_sa_lookup.h"
+#include "sa/shared_query.h"
 
 /* An item of an ATS answer: a GID that claims the address, or an address of the GID. */
 struct ib_at_ats_entry {

@@ -10,10 +10,10 @@
 #include <linux/random.h>
 #include <linux/slab.h>
 
-#include "ib_ats_call.h"
-#include "ib_ats_publish.h"
-#include "ib_ip.h"
-#include "ib_params.h"
+#include "ats/exchange.h"
+#include "ats/publish.h"
+#include "core/ip.h"
+#include "core/params.h"
 
 #define RETRY (5 * HZ)
 

@@ -2,8 +2,8 @@
 #ifndef IB_AT_ATS_PUBLISH_H
 #define IB_AT_ATS_PUBLISH_H
 
-#include "ib_local_addr.h"
-#include "ib_port.h"
+#include "host/addresses.h"
+#include "host/port.h"
 
 const char *ib_at_why_unpublished(const struct ib_at_local_entry *entry);
 

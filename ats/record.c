@@ -3,9 +3,9 @@
 
 #include <linux/bitmap.h>
 
-#include "ib_ats_record.h"
-#include "ib_ip.h"
-#include "ib_port.h"
+#include "ats/record.h"
+#include "core/ip.h"
+#include "host/port.h"
 
 #define ATS_NAME	"DAPL Address Translation Service"
 #define ATS_PRIMARY_ID	0x10000ce100415453ULL

@@ -2,7 +2,7 @@
 #ifndef IB_AT_ATS_RECORD_H
 #define IB_AT_ATS_RECORD_H
 
-#include "ib_sa_wire.h"
+#include "sa/wire.h"
 
 #define IB_AT_ATS_SLOTS IB_AT_MAX_ADDRS
 /* The most records that we read from one reply. */

@@ -3,7 +3,7 @@
 
 #include <linux/netdevice.h>
 
-#include "ib_error.h"
+#include "core/error.h"
 
 static const struct {
 	int errno;

@@ -3,9 +3,9 @@
 
 #include <net/net_namespace.h>
 
-#include "ib_failures.h"
-#include "ib_stats.h"
-#include "ib_trace.h"
+#include "core/failures.h"
+#include "core/stats.h"
+#include "core/trace.h"
 
 /* Guards ring and recorded. */
 static DEFINE_SPINLOCK(ring_lock);

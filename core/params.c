@@ -4,7 +4,7 @@
 #include <linux/module.h>
 #include <linux/printk.h>
 
-#include "ib_params.h"
+#include "core/params.h"
 
 #define DAY 86400
 

@@ -14,8 +14,8 @@
 #include <net/net_namespace.h>
 
 #include "compat/ib_at.h"
-#include "ib_error.h"
-#include "ib_request.h"
+#include "core/error.h"
+#include "core/request.h"
 
 #define REQ_LOCK_BITS	8
 

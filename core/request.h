@@ -2,8 +2,8 @@
 #ifndef IB_AT_REQUEST_H
 #define IB_AT_REQUEST_H
 
-#include "ib_failures.h"
-#include "ib_stats.h"
+#include "core/failures.h"
+#include "core/stats.h"
 
 /* In ib_at_req.state: one bit, and above it the number of ib_at_cancel() calls. */
 #define IB_AT_REQ_BUSY		1

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Counters. Scripts rely on their names. */
 
-#include "ib_error.h"
-#include "ib_stats.h"
+#include "core/error.h"
+#include "core/stats.h"
 
 DEFINE_PER_CPU(unsigned long, ib_at_stats[IB_AT_STAT_COUNT]);
 

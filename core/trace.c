@@ -3,5 +3,5 @@
 /* sparse cannot follow the tracepoint macros. */
 #ifndef __CHECKER__
 #define CREATE_TRACE_POINTS
-#include "ib_trace.h"
+#include "core/trace.h"
 #endif

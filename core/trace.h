@@ -9,8 +9,8 @@
 #include <linux/tracepoint.h>
 #include <rdma/ib_mad.h>
 
-#include "ib_error.h"
-#include "ib_port.h"
+#include "core/error.h"
+#include "host/port.h"
 
 DECLARE_EVENT_CLASS(ib_at_hop,
 	TP_PROTO(const struct in6_addr *dst, const struct net_device *dev, bool flag),
@@ -117,7 +117,7 @@ TRACE_EVENT(ib_at_fail,
 #endif
 
 #undef TRACE_INCLUDE_PATH
-#define TRACE_INCLUDE_PATH .
+#define TRACE_INCLUDE_PATH core
 #undef TRACE_INCLUDE_FILE
-#define TRACE_INCLUDE_FILE ib_trace
+#define TRACE_INCLUDE_FILE trace
 #include <trace/define_trace.h>

@@ -12,9 +12,9 @@
 #include <linux/sort.h>
 #include <net/addrconf.h>
 
-#include "ib_ip.h"
-#include "ib_local_addr.h"
-#include "ib_port.h"
+#include "core/ip.h"
+#include "host/addresses.h"
+#include "host/port.h"
 
 /* Gathers a burst of changes into one scan. */
 #define SETTLE		(HZ / 100)

@@ -2,7 +2,7 @@
 #ifndef IB_AT_ARP_H
 #define IB_AT_ARP_H
 
-#include "ib_route.h"
+#include "host/route.h"
 
 int ib_at_arp_resolve(struct ib_at_step *step, const struct ib_at_hop *hop,
 		      struct ib_at_addr *result);

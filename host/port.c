@@ -10,9 +10,9 @@
 #include <linux/slab.h>
 #include <rdma/ib_cache.h>
 
-#include "ib_ip.h"
-#include "ib_port.h"
-#include "ib_request.h"
+#include "core/ip.h"
+#include "core/request.h"
+#include "host/port.h"
 
 #define REFRESH_RETRY (HZ / 10)
 

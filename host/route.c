@@ -9,9 +9,9 @@
 #include <net/l3mdev.h>
 #include <net/route.h>
 
-#include "ib_ip.h"
-#include "ib_route.h"
-#include "ib_trace.h"
+#include "core/ip.h"
+#include "core/trace.h"
+#include "host/route.h"
 
 #define DSCP_MASK 0xfc
 

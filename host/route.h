@@ -2,8 +2,8 @@
 #ifndef IB_AT_ROUTE_H
 #define IB_AT_ROUTE_H
 
-#include "ib_port.h"
-#include "ib_request.h"
+#include "core/request.h"
+#include "host/port.h"
 
 /**
  * struct ib_at_hop - a flow and where the IP stack sends it; valid under RCU

@@ -3,7 +3,7 @@
 
 #include <net/ipv6.h>
 
-#include "ib_ats_record.h"
+#include "ats/record.h"
 #include "support.h"
 
 #define SIZE	176

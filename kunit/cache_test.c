@@ -8,8 +8,8 @@
 #include <linux/module.h>
 #include <linux/prandom.h>
 
-#include "ib_sa_cache.h"
-#include "ib_stats.h"
+#include "core/stats.h"
+#include "sa/cache.h"
 #include "support.h"
 
 #define PORTS	2

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reasons for failure: errno, name and words. */
 
-#include "ib_error.h"
+#include "core/error.h"
 #include "support.h"
 
 #define for_each_reason(reason) \

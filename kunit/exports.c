@@ -3,11 +3,11 @@
 
 #include <linux/export.h>
 
-#include "ib_ats_record.h"
-#include "ib_error.h"
-#include "ib_ls_wire.h"
-#include "ib_path_query.h"
-#include "ib_request.h"
+#include "ats/record.h"
+#include "core/error.h"
+#include "core/request.h"
+#include "local_service/wire.h"
+#include "sa/path_record.h"
 
 EXPORT_SYMBOL_GPL(ib_at_answer_alloc);
 EXPORT_SYMBOL_GPL(ib_at_ats_assign);

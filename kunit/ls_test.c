@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The local service's requests, built as ib_sa and ib_addr build them, and its replies. */
 
-#include "ib_ls_wire.h"
+#include "local_service/wire.h"
 #include "support.h"
 
 #define RESOLVE		RDMA_NL_GET_TYPE(RDMA_NL_LS, RDMA_NL_LS_OP_RESOLVE)

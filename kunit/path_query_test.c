@@ -3,7 +3,7 @@
 
 #include <linux/bitfield.h>
 
-#include "ib_path_query.h"
+#include "sa/path_record.h"
 #include "support.h"
 
 /* DGID, SGID, Reversible, NumbPath and P_Key. */

@@ -5,7 +5,7 @@
 #include <linux/random.h>
 #include <net/net_namespace.h>
 
-#include "ib_request.h"
+#include "core/request.h"
 #include "support.h"
 
 /* For what must happen, even on a starved emulator. */

@@ -4,7 +4,7 @@
 
 #include <kunit/test.h>
 
-#include "ib_sa_wire.h"
+#include "sa/wire.h"
 
 /* Defines and registers the suite ib_at_<subject> of the array cases. */
 #define IB_AT_SUITE(subject, ...)			\

@@ -14,9 +14,9 @@
 #include <net/sock.h>
 
 #include "compat/ib_at.h"
-#include "ib_local_service.h"
-#include "ib_ls_wire.h"
-#include "ib_stats.h"
+#include "core/stats.h"
+#include "local_service/service.h"
+#include "local_service/wire.h"
 
 /* The kernel waits two seconds for us. */
 #define ANSWER_WITHIN_MS	1500

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The messages of the kernel's local service, RDMA_NL_LS. */
 
-#include "ib_ls_wire.h"
+#include "local_service/wire.h"
 
 #define PATH_NEEDS (BIT(LS_NLA_TYPE_DGID) | BIT(LS_NLA_TYPE_SGID) | BIT(LS_NLA_TYPE_PKEY))
 

@@ -6,14 +6,14 @@
 #include <linux/reboot.h>
 #include <net/addrconf.h>
 
-#include "ib_arp.h"
-#include "ib_ats.h"
-#include "ib_ats_publish.h"
-#include "ib_events.h"
-#include "ib_forget.h"
-#include "ib_local_service.h"
-#include "ib_params.h"
-#include "ib_sa_path.h"
+#include "ats/ib_ats.h"
+#include "ats/publish.h"
+#include "core/params.h"
+#include "host/ib_arp.h"
+#include "local_service/service.h"
+#include "module/events.h"
+#include "resolve/invalidate.h"
+#include "sa/ib_sa_path.h"
 
 /* For work that may wait long, and that no request depends on. */
 static struct workqueue_struct *upkeep_wq;

@@ -3,12 +3,12 @@
 
 #include <linux/module.h>
 
-#include "ib_ats.h"
-#include "ib_events.h"
-#include "ib_local_service.h"
-#include "ib_netlink.h"
-#include "ib_params.h"
-#include "ib_sa_path.h"
+#include "ats/ib_ats.h"
+#include "core/params.h"
+#include "local_service/service.h"
+#include "module/events.h"
+#include "netlink/family.h"
+#include "sa/ib_sa_path.h"
 
 static int __init ib_at_init(void)
 {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Our types as netlink attributes. */
 
-#include "ib_error.h"
-#include "ib_netlink.h"
-#include "ib_port.h"
+#include "core/error.h"
+#include "host/port.h"
+#include "netlink/family.h"
 
 int ib_at_put_ip(struct sk_buff *skb, int type, const union ib_at_sockaddr *addr)
 {

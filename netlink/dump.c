@@ -3,12 +3,12 @@
 
 #include <linux/if_arp.h>
 
-#include "ib_ats_publish.h"
-#include "ib_error.h"
-#include "ib_failures.h"
-#include "ib_ip.h"
-#include "ib_netlink.h"
-#include "ib_sa_path.h"
+#include "ats/publish.h"
+#include "core/error.h"
+#include "core/failures.h"
+#include "core/ip.h"
+#include "netlink/family.h"
+#include "sa/ib_sa_path.h"
 
 static int put_u64(struct sk_buff *skb, int type, u64 value)
 {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The generic netlink family: what it accepts, its short commands, and its events. */
 
-#include "ib_forget.h"
-#include "ib_netlink.h"
+#include "netlink/family.h"
+#include "resolve/invalidate.h"
 
 #define GID_POLICY	NLA_POLICY_EXACT_LEN(sizeof(union ib_gid))
 /* Four bytes or sixteen; read_ip() refuses what lies between. */

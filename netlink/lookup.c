@@ -5,10 +5,10 @@
  * a slow reader loses nothing, and a closed socket leaves nothing pending.
  */
 
-#include "ib_error.h"
-#include "ib_netlink.h"
-#include "ib_request.h"
-#include "ib_user_limit.h"
+#include "core/error.h"
+#include "core/request.h"
+#include "netlink/family.h"
+#include "netlink/user_limit.h"
 
 /*
  * A pass holds its socket's mutex, and the first also a lock that all families

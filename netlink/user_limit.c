@@ -5,7 +5,7 @@
 #include <linux/spinlock.h>
 #include <linux/user_namespace.h>
 
-#include "ib_user_limit.h"
+#include "netlink/user_limit.h"
 
 /**
  * struct ib_at_user - one user's allowance; free for another once it is whole again

@@ -17,7 +17,9 @@ moddir = /lib/modules/$(KVER)/updates
 # A staged install leaves depmod to the package.
 DEPMOD = $(if $(DESTDIR),,depmod $(KVER))
 
-DKMS_SOURCE = dkms.conf Kbuild $(filter-out %.mod.c,$(wildcard ib_*.[ch])) uapi/ib_at_netlink.h \
+MODULE_FOLDERS = module netlink local_service resolve ats sa host core
+DKMS_SOURCE = dkms.conf Kbuild uapi/ib_at_netlink.h \
+	$(filter-out %.mod.c,$(wildcard ib_*.[ch] $(MODULE_FOLDERS:=/*.[ch]))) \
 	packaging/dkms-symvers packaging/version.mk compat/ib_at.h compat/probe.mk \
 	$(shell sed -n 's|.*\<HAVE_\(\w*\).*|compat/probes/\L\1.c|p' compat/ib_at.h)
 

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Dropping what is known about peers: failure reports and flushes. */
 
-#include "ib_arp.h"
-#include "ib_ats.h"
-#include "ib_forget.h"
-#include "ib_ip.h"
-#include "ib_sa_batch.h"
-#include "ib_sa_path.h"
+#include "ats/ib_ats.h"
+#include "core/ip.h"
+#include "host/ib_arp.h"
+#include "resolve/invalidate.h"
+#include "sa/ib_sa_path.h"
+#include "sa/path_table.h"
 
 #define REPORT_INTERVAL		HZ
 #define REPORT_SLOT_BITS	10

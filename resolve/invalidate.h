@@ -2,7 +2,7 @@
 #ifndef IB_AT_FORGET_H
 #define IB_AT_FORGET_H
 
-#include "ib_sa_cache.h"
+#include "sa/cache.h"
 
 unsigned int ib_at_forget(const struct ib_at_cache_filter *filter);
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From a routed flow to the peer's GID: the choice between ARP and ATS. */
 
-#include "ib_ats.h"
-#include "ib_forward.h"
-#include "ib_sa_path.h"
+#include "ats/ib_ats.h"
+#include "resolve/ip_to_gid.h"
+#include "sa/ib_sa_path.h"
 
 /* Each costs a path query, and any port can add a claim. */
 #define CLAIMS_MAX		8

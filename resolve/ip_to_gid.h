@@ -2,7 +2,7 @@
 #ifndef IB_AT_FORWARD_H
 #define IB_AT_FORWARD_H
 
-#include "ib_arp.h"
+#include "host/ib_arp.h"
 
 static inline bool ib_at_uses_ats(const struct ib_at_hop *hop, enum ib_at_method method)
 {

@@ -7,9 +7,9 @@
 
 #include <linux/etherdevice.h>
 
-#include "ib_arp.h"
-#include "ib_error.h"
-#include "ib_ip.h"
+#include "core/error.h"
+#include "core/ip.h"
+#include "host/ib_arp.h"
 
 #define OUI_MELLANOX	0x0002c9
 #define OUI_VOLTAIRE	0x0008f1

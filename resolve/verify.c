@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The passive side of a connection: is the peer who it says it is? */
 
-#include "ib_arp.h"
-#include "ib_ats.h"
-#include "ib_forward.h"
-#include "ib_ip.h"
-#include "ib_peer.h"
+#include "ats/ib_ats.h"
+#include "core/ip.h"
+#include "host/ib_arp.h"
+#include "resolve/ip_to_gid.h"
+#include "resolve/verify.h"
 
 /* A mismatch stands if ARP confirmed it this shortly before the request. */
 #define CONFIRMED_WITHIN HZ

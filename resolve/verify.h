@@ -2,7 +2,7 @@
 #ifndef IB_AT_PEER_H
 #define IB_AT_PEER_H
 
-#include "ib_request.h"
+#include "core/request.h"
 
 int ib_at_verify_step(struct ib_at_step *step);
 

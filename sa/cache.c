@@ -9,9 +9,9 @@
 #include <linux/rhashtable.h>
 #include <linux/slab.h>
 
-#include "ib_ip.h"
-#include "ib_sa_cache.h"
-#include "ib_stats.h"
+#include "core/ip.h"
+#include "core/stats.h"
+#include "sa/cache.h"
 
 static_assert(sizeof(struct ib_at_answer) + sizeof(struct sa_path_rec) <= 192);
 

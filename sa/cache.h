@@ -5,7 +5,7 @@
 #include <linux/hashtable.h>
 #include <linux/rhashtable-types.h>
 
-#include "ib_port.h"
+#include "host/port.h"
 
 /* How long "there is none" is believed. */
 #define IB_AT_NEGATIVE_TTL HZ

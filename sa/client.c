@@ -14,11 +14,11 @@
 #include <linux/random.h>
 #include <linux/slab.h>
 
-#include "ib_params.h"
-#include "ib_request.h"
-#include "ib_sa_client.h"
-#include "ib_stats.h"
-#include "ib_trace.h"
+#include "core/params.h"
+#include "core/request.h"
+#include "core/stats.h"
+#include "core/trace.h"
+#include "sa/client.h"
 
 #define SA_CLASS_VERSION	2
 #define ATTEMPT_LIFE_MS		20000

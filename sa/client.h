@@ -4,8 +4,8 @@
 
 #include <linux/kref.h>
 
-#include "ib_port.h"
-#include "ib_sa_wire.h"
+#include "host/port.h"
+#include "sa/wire.h"
 
 /* Earlier sends that can still be answered. */
 #define IB_AT_SA_ATTEMPTS	4

@@ -2,8 +2,8 @@
 #ifndef IB_AT_SA_PATH_H
 #define IB_AT_SA_PATH_H
 
-#include "ib_params.h"
-#include "ib_sa_lookup.h"
+#include "core/params.h"
+#include "sa/shared_query.h"
 
 extern struct ib_at_cache ib_at_path_cache;
 

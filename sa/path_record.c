@@ -3,8 +3,8 @@
 
 #include <linux/bitfield.h>
 
-#include "ib_ip.h"
-#include "ib_path_query.h"
+#include "core/ip.h"
+#include "sa/path_record.h"
 
 /* A key with no peer asks for a path to every port of the partition. */
 void ib_at_path_query_fill(struct ib_sa_mad *mad, const struct ib_at_key *key,

@@ -9,9 +9,9 @@
 
 #include <linux/slab.h>
 
-#include "ib_params.h"
-#include "ib_path_query.h"
-#include "ib_sa_batch.h"
+#include "core/params.h"
+#include "sa/path_record.h"
+#include "sa/path_table.h"
 
 /* One lost segment stalls a table for two seconds. */
 #define TABLE_WAIT_MS	4000

@@ -2,7 +2,7 @@
 #ifndef IB_AT_SA_BATCH_H
 #define IB_AT_SA_BATCH_H
 
-#include "ib_sa_lookup.h"
+#include "sa/shared_query.h"
 
 void ib_at_batch_join(struct ib_at_lookup *lookup);
 void ib_at_batch_leave(struct ib_at_lookup *lookup);

@@ -3,7 +3,7 @@
 
 #include <linux/slab.h>
 
-#include "ib_sa_lookup.h"
+#include "sa/shared_query.h"
 
 /* How long an expired entry is held back in the hope of a fresh one. */
 #define STALE_AFTER	HZ

@@ -2,10 +2,10 @@
 #ifndef IB_AT_SA_LOOKUP_H
 #define IB_AT_SA_LOOKUP_H
 
-#include "ib_request.h"
-#include "ib_sa_cache.h"
-#include "ib_sa_client.h"
-#include "ib_stats.h"
+#include "core/request.h"
+#include "core/stats.h"
+#include "sa/cache.h"
+#include "sa/client.h"
 
 struct ib_at_lookup;
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading the SA's replies, which are untrusted, and when to ask again. */
 
-#include "ib_sa_wire.h"
+#include "sa/wire.h"
 
 #define BACKOFF_MAX_MS 4000U
 

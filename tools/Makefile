@@ -6,20 +6,20 @@ PKG_CONFIG ?= pkg-config
 PACKAGES = libmnl json-c
 
 CFLAGS ?= -O2 -g
-IBAT_CFLAGS = -std=gnu11 -Wall -Wextra -D_GNU_SOURCE -I../uapi \
+IBAT_CFLAGS = -std=gnu11 -Wall -Wextra -D_GNU_SOURCE -I. -I../uapi \
 	-DIB_AT_VERSION='"$(IB_AT_VERSION)"' \
 	$(shell $(PKG_CONFIG) --cflags $(PACKAGES))
 IBAT_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES))
 
-OBJECTS = $(patsubst %.c,%.o,$(wildcard *.c))
+OBJECTS = $(patsubst %.c,%.o,$(wildcard *.c doctor/*.c))
 
 .PHONY: clean
 
 ibat: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(IBAT_LIBS)
 
-%.o: %.c $(wildcard *.h) ../uapi/ib_at_netlink.h ../dkms.conf
+%.o: %.c $(wildcard *.h doctor/*.h) ../uapi/ib_at_netlink.h ../dkms.conf
 	$(CC) $(IBAT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 clean:
-	$(RM) ibat *.o
+	$(RM) ibat $(OBJECTS)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Completion queues. */
 
-#include "../compat/fabric.h"
+#include "compat/fabric.h"
 #include "hca.h"
 
 /**

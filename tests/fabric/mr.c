@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Memory regions, and checked copying between them. */
 
-#include "../compat/fabric.h"
+#include "compat/fabric.h"
 #include "hca.h"
 
 /* A key is a region's index followed by a byte that the ULP chooses. */

@@ -3,8 +3,8 @@
 
 #include <net/ipv6.h>
 
+#include "ats/record.h"
 #include "fuzz.h"
-#include "ib_ats_record.h"
 
 #define SLOTS	IB_AT_ATS_SLOTS
 #define ROUNDS	4

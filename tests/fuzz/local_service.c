@@ -2,7 +2,7 @@
 /* A request that is accepted must be well formed, and say just what the parser reports. */
 
 #include "fuzz.h"
-#include "ib_ls_wire.h"
+#include "local_service/wire.h"
 
 #define TYPE(op) RDMA_NL_GET_TYPE(RDMA_NL_LS, RDMA_NL_LS_OP_##op)
 

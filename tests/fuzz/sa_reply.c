@@ -8,10 +8,10 @@
 #include <linux/bitfield.h>
 #include <linux/unaligned.h>
 
+#include "ats/record.h"
+#include "core/ip.h"
 #include "fuzz.h"
-#include "ib_ats_record.h"
-#include "ib_ip.h"
-#include "ib_path_query.h"
+#include "sa/path_record.h"
 
 #define MAX_SEGMENTS	8
 #define ATS_SIZE	sizeof(struct ib_at_service_record)
