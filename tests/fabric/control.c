@@ -5,8 +5,11 @@
 #include <linux/module.h>
 #include <linux/string.h>
 
+#include "control.h"
 #include "faults.h"
-#include "hca.h"
+#include "link.h"
+#include "node.h"
+#include "sa_counts.h"
 
 #define MAX_COMMAND_SIZE	256
 #define MAX_HOLD_MS		(3600 * MSEC_PER_SEC)
@@ -160,7 +163,7 @@ static int raise_event(char **args)
 		if (strcmp(args[2], events[i].name))
 			continue;
 		spin_lock_irq(&fab_lock);
-		fab_hca_event(port, events[i].type);
+		fab_port_event(port, events[i].type);
 		spin_unlock_irq(&fab_lock);
 		return 0;
 	}

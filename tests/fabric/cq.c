@@ -2,7 +2,7 @@
 /* Completion queues. */
 
 #include "compat/fabric.h"
-#include "hca.h"
+#include "cq.h"
 
 /**
  * struct fab_cq - a completion queue

@@ -44,6 +44,8 @@ extern struct workqueue_struct *fab_wq;
 /* Log why a command is refused, and evaluate to @error. */
 #define fab_refuse(error, fmt, ...) ({ pr_info(fmt "\n", ##__VA_ARGS__); (error); })
 
+struct fab_packet;
+
 /**
  * struct fab_port - one end of a link, or a switch's port 0
  * @node: the node that has it
@@ -95,8 +97,23 @@ struct fab_switch {
 };
 
 /**
+ * struct fab_node_ops - how the wire reaches what is behind a port; under fab_lock
+ * @process_smp: its subnet management agent; returns IB_MAD_RESULT_* flags
+ * @receive: for an HCA, takes a unicast datagram
+ * @receive_multicast: for an HCA, takes a multicast one
+ * @event: for an HCA, tells ib_core of a change of the port
+ */
+struct fab_node_ops {
+	int (*process_smp)(struct fab_port *port, struct ib_smp *smp);
+	void (*receive)(struct fab_port *port, const struct fab_packet *packet);
+	void (*receive_multicast)(struct fab_port *port, const struct fab_packet *packet);
+	void (*event)(struct fab_port *port, enum ib_event_type type);
+};
+
+/**
  * struct fab_node - a switch, a router, an HCA or a management-only adapter
  * @entry: in fab_nodes
+ * @ops: what the wire calls
  * @name: also its node description
  * @type: as in NodeInfo
  * @guid: the node GUID
@@ -109,6 +126,7 @@ struct fab_switch {
  */
 struct fab_node {
 	struct list_head entry;
+	const struct fab_node_ops *ops;
 	char name[FAB_NAME_SIZE];
 	u8 type;
 	__be64 guid;
@@ -160,6 +178,11 @@ static inline struct fab_port *fab_end_port(struct fab_port *port)
 	return port->node->sw ? &port->node->ports[0] : port;
 }
 
+static inline void fab_port_event(struct fab_port *port, enum ib_event_type type)
+{
+	port->node->ops->event(port, type);
+}
+
 static inline bool fab_port_has_lid(const struct fab_port *port, u16 lid)
 {
 	return port->lid && lid >> port->lmc == port->lid >> port->lmc;
@@ -170,45 +193,5 @@ static inline bool fab_pkeys_match(u16 a, u16 b)
 {
 	return (a | b) & FAB_PKEY_FULL && a & ~FAB_PKEY_FULL && !((a ^ b) & ~FAB_PKEY_FULL);
 }
-
-/* node.c */
-extern struct list_head fab_nodes;
-int fab_nodes_init(void);
-void fab_nodes_exit(void);
-struct fab_node *fab_node_find(const char *name);
-u64 fab_node_default_guid(const char *name);
-int fab_node_add_hca(const char *name, u8 num_ports, u64 guid);
-int fab_node_add_router(const char *name);
-int fab_node_add_management_ports(u32 count);
-void fab_node_remove(struct fab_node *node);
-int fab_port_change_guid(struct fab_port *port, u64 guid);
-
-/* link.c */
-void fab_link_connect(struct fab_port *a, struct fab_port *b);
-void fab_link_disconnect(struct fab_port *port);
-void fab_link_retrain(struct fab_port *port);
-void fab_link_enable(struct fab_port *port, bool enable);
-void fab_port_set_state(struct fab_port *port, enum ib_port_state state);
-enum ib_port_phys_state fab_port_phys_state(const struct fab_port *port);
-
-/* route.c */
-struct fab_packet *fab_packet_alloc(struct fab_port *from, u32 length);
-struct fab_packet *fab_packet_clone(const struct fab_packet *packet);
-void fab_packet_turn_round(struct fab_packet *packet);
-void fab_packet_send(struct fab_packet *packet);
-struct fab_port *fab_route_data(struct fab_port *from, u16 dlid, const struct ib_grh *grh);
-
-/* sma.c */
-void fab_sma_init_port(struct fab_port *port);
-int fab_sma_process(struct fab_port *port, struct ib_smp *smp);
-
-/* trap.c */
-void fab_trap_init(struct fab_switch *sw);
-void fab_trap_link_change(struct fab_port *port);
-void fab_trap_capability_change(struct fab_port *port);
-
-/* control.c */
-void fab_control_init(void);
-void fab_control_exit(void);
 
 #endif

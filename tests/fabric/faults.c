@@ -7,7 +7,8 @@
 #include <net/ndisc.h>
 
 #include "faults.h"
-#include "hca.h"
+#include "route.h"
+#include "sa_counts.h"
 
 #define MAX_HELD		65536
 #define MAX_CORRUPT_BYTES	8
@@ -193,7 +194,7 @@ static void answer_with(struct fab_packet *packet, u16 status)
 	fab_packet_turn_round(packet);
 	/* The SM is a full member of its partition, and the client need not be. */
 	packet->pkey |= FAB_PKEY_FULL;
-	fab_ud_receive(packet->from, packet);
+	packet->from->node->ops->receive(packet->from, packet);
 	kfree(packet);
 }
 

@@ -4,7 +4,14 @@
 #include <linux/module.h>
 #include <linux/platform_device.h>
 
+#include "cq.h"
 #include "hca.h"
+#include "link.h"
+#include "mr.h"
+#include "qp.h"
+#include "sma.h"
+#include "trap.h"
+#include "ud.h"
 
 #define MAX_READS_IN_FLIGHT	16
 #define SM_SL_MASK		0x0f
@@ -24,19 +31,6 @@ void fab_hca_event(struct fab_port *port, enum ib_event_type type)
 		return;
 	event.device = &hca->ibdev;
 	ib_dispatch_event(&event);
-}
-
-/* Cyclic, so that a stale QP number or key finds nothing. May sleep. */
-int fab_hca_assign_id(struct idr *idr, void *object, int first, int end)
-{
-	int id;
-
-	idr_preload(GFP_KERNEL);
-	spin_lock_irq(&fab_lock);
-	id = idr_alloc_cyclic(idr, object, first, end, GFP_NOWAIT);
-	spin_unlock_irq(&fab_lock);
-	idr_preload_end();
-	return id;
 }
 
 static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,

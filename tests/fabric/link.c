@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Cables and port states. A link trains at once; the SM does the rest. */
 
-#include "fabric.h"
-#include "hca.h"
+#include "link.h"
+#include "trap.h"
 
 void fab_port_set_state(struct fab_port *port, enum ib_port_state state)
 {
@@ -14,9 +14,9 @@ void fab_port_set_state(struct fab_port *port, enum ib_port_state state)
 
 	port->state = state;
 	if (state == IB_PORT_ACTIVE)
-		fab_hca_event(port, IB_EVENT_PORT_ACTIVE);
+		fab_port_event(port, IB_EVENT_PORT_ACTIVE);
 	else if (old == IB_PORT_ACTIVE)
-		fab_hca_event(port, IB_EVENT_PORT_ERR);
+		fab_port_event(port, IB_EVENT_PORT_ERR);
 	if (port->node->sw && (state == IB_PORT_DOWN || old == IB_PORT_DOWN))
 		fab_trap_link_change(port);
 }

@@ -3,8 +3,10 @@
 
 #include <linux/module.h>
 
-#include "fabric.h"
+#include "control.h"
 #include "faults.h"
+#include "node.h"
+#include "sa_counts.h"
 
 /* fabric.h says what these locks guard, and their order. */
 DEFINE_MUTEX(fab_topology_mutex);

@@ -2,7 +2,7 @@
 /* Memory regions, and checked copying between them. */
 
 #include "compat/fabric.h"
-#include "hca.h"
+#include "mr.h"
 
 /* A key is a region's index followed by a byte that the ULP chooses. */
 #define KEY_INDEX_SHIFT	8

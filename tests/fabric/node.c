@@ -7,9 +7,13 @@
 #include <linux/ctype.h>
 #include <linux/jhash.h>
 
-#include "fabric.h"
 #include "faults.h"
 #include "hca.h"
+#include "link.h"
+#include "node.h"
+#include "sma.h"
+#include "trap.h"
+#include "ud.h"
 
 /* The SM reads every switch port in every sweep, so the root is small. */
 #define ROOT_END_PORTS		16
@@ -26,6 +30,13 @@ LIST_HEAD(fab_nodes);
 static struct fab_node *switches[1 + MAX_LEAVES];
 static unsigned int num_switches;
 static unsigned int num_management_ports;
+
+static const struct fab_node_ops node_ops = {
+	.process_smp = fab_sma_process,
+	.receive = fab_ud_receive,
+	.receive_multicast = fab_ud_receive_multicast,
+	.event = fab_hca_event,
+};
 
 struct fab_node *fab_node_find(const char *name)
 {
@@ -105,6 +116,7 @@ static struct fab_node *node_create(const char *name, u8 type,
 		fab_trap_init(node->sw);
 	}
 	strscpy(node->name, name, sizeof(node->name));
+	node->ops = &node_ops;
 	node->type = type;
 	node->guid = cpu_to_be64(guid);
 	node->num_ports = num_ports;
@@ -268,7 +280,7 @@ int fab_port_change_guid(struct fab_port *port, u64 guid)
 
 	spin_lock_irq(&fab_lock);
 	port->guids[0] = cpu_to_be64(guid);
-	fab_hca_event(port, IB_EVENT_GID_CHANGE);
+	fab_port_event(port, IB_EVENT_GID_CHANGE);
 	/* No trap stands for this, but any sweep finds it. */
 	fab_trap_link_change(port->peer);
 	spin_unlock_irq(&fab_lock);

@@ -5,7 +5,10 @@
  * copied straight from one QP's memory to the other's.
  */
 
-#include "hca.h"
+#include "mr.h"
+#include "queue.h"
+#include "rc.h"
+#include "route.h"
 
 #define RNR_RETRY_FOREVER	7
 #define ACK_TIMEOUT_UNIT_NS	4096ULL

@@ -3,8 +3,7 @@
 
 #include <rdma/ib_sa.h>
 
-#include "fabric.h"
-#include "hca.h"
+#include "route.h"
 
 /* Leaf, root, leaf: a longer way means that the tables hold a loop. */
 #define MAX_SWITCH_HOPS 3
@@ -116,7 +115,7 @@ static void flood(struct fab_port *in, const struct fab_packet *packet)
 		return;
 	node = in->node;
 	if (node->hca)
-		fab_ud_receive_multicast(in, packet);
+		in->node->ops->receive_multicast(in, packet);
 
 	for (first = 0; node->sw && first <= node->num_ports; first += FAB_PORTS_PER_MASK) {
 		unsigned long mask;
@@ -135,17 +134,17 @@ static void send_data(const struct fab_packet *packet)
 	if (packet->dlid < FAB_UNICAST_LIDS) {
 		to = fab_route_data(from, packet->dlid, packet->has_grh ? &packet->grh : NULL);
 		if (to)
-			fab_ud_receive(to, packet);
+			to->node->ops->receive(to, packet);
 	} else if (from->state == IB_PORT_ACTIVE && packet->has_grh) {
 		/* A switch never sends a packet back, so the HCA loops it. */
-		fab_ud_receive_multicast(from, packet);
+		from->node->ops->receive_multicast(from, packet);
 		flood(cross(from->node, from->num, IB_PORT_ARMED), packet);
 	}
 }
 
 static bool sma_answers(struct fab_port *port, struct ib_smp *smp)
 {
-	return fab_sma_process(port, smp) & IB_MAD_RESULT_REPLY;
+	return port->node->ops->process_smp(port, smp) & IB_MAD_RESULT_REPLY;
 }
 
 static void send_lid_routed_smp(struct fab_packet *packet, struct ib_smp *smp)
@@ -157,7 +156,7 @@ static void send_lid_routed_smp(struct fab_packet *packet, struct ib_smp *smp)
 		to = follow_tables(to, packet->dlid, IB_PORT_INIT);
 	}
 	if (to && to->node->hca)
-		fab_ud_receive(to, packet);
+		to->node->ops->receive(to, packet);
 }
 
 /* One node's step along a directed route. Returns the next port to be reached. */
@@ -191,7 +190,7 @@ static void send_directed_smp(struct fab_packet *packet, struct ib_smp *smp)
 	while (in && !in->node->hca)
 		in = directed_step(in, smp);
 	if (in)
-		fab_ud_receive(in, packet);
+		in->node->ops->receive(in, packet);
 }
 
 /* Deliver a packet or lose it, and free it. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Counting SA requests by port, attribute, method and component mask. */
 
-#include "faults.h"
+#include "sa_counts.h"
 
 struct sa_count {
 	struct list_head entry;

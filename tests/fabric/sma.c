@@ -7,8 +7,8 @@
 
 #include <linux/bitfield.h>
 
-#include "fabric.h"
-#include "hca.h"
+#include "link.h"
+#include "sma.h"
 
 /* PortInfo packs most of its small fields two to a byte. */
 #define HIGH_NIBBLE		0xf0
@@ -142,14 +142,14 @@ static void set_addresses(struct fab_port *port, const struct ib_port_info *new)
 	u16 lid = be16_to_cpu(new->lid);
 
 	if (info->gid_prefix != new->gid_prefix)
-		fab_hca_event(port, IB_EVENT_GID_CHANGE);
+		fab_port_event(port, IB_EVENT_GID_CHANGE);
 	if (port->lid != lid || port->lmc != lmc)
-		fab_hca_event(port, IB_EVENT_LID_CHANGE);
+		fab_port_event(port, IB_EVENT_LID_CHANGE);
 	if (info->sm_lid != new->sm_lid ||
 	    (info->neighbormtu_mastersmsl ^ new->neighbormtu_mastersmsl) & LOW_NIBBLE)
-		fab_hca_event(port, IB_EVENT_SM_CHANGE);
+		fab_port_event(port, IB_EVENT_SM_CHANGE);
 	if (new->clientrereg_resv_subnetto & PORT_REREGISTER)
-		fab_hca_event(port, IB_EVENT_CLIENT_REREGISTER);
+		fab_port_event(port, IB_EVENT_CLIENT_REREGISTER);
 
 	/* The events are queued, and whoever gets them queries under fab_lock. */
 	info->gid_prefix = new->gid_prefix;
@@ -236,7 +236,7 @@ static bool guid_info(const struct request *req)
 	/* The port GUID is read-only. */
 	memcpy(req->data, &port->guids[0], sizeof(port->guids[0]));
 	if (access_block(req, port->guids))
-		fab_hca_event(port, IB_EVENT_GID_CHANGE);
+		fab_port_event(port, IB_EVENT_GID_CHANGE);
 	return true;
 }
 
@@ -248,7 +248,7 @@ static bool pkey_table(const struct request *req)
 	if (req->modifier & PKEY_BLOCK || (port->node->sw && req->modifier & PKEY_SWITCH_PORT))
 		return false;
 	if (access_block(req, port->pkeys))
-		fab_hca_event(port, IB_EVENT_PKEY_CHANGE);
+		fab_port_event(port, IB_EVENT_PKEY_CHANGE);
 	return true;
 }
 

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The traps that make the SM sweep. */
 
-#include "fabric.h"
+#include "route.h"
+#include "trap.h"
 
 #define NOTICE_GENERIC		0x80
 #define NOTICE_URGENT		1

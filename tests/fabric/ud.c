@@ -2,7 +2,10 @@
 /* Datagram QPs (SMI, GSI and UD), their address handles and multicast groups. */
 
 #include "faults.h"
-#include "hca.h"
+#include "mr.h"
+#include "queue.h"
+#include "route.h"
+#include "ud.h"
 
 /*
  * Hardware drops a datagram that finds no receive. Here a sender may keep the

@@ -4,7 +4,8 @@
 #include <arpa/inet.h>
 #include <string.h>
 
-#include "doctor.h"
+#include "doctor/arp.h"
+#include "doctor/report.h"
 
 enum { IGNORE_OTHERS = 1, IGNORE_OTHER_SUBNETS = 2, IGNORE_ALL = 8 };
 enum { ANNOUNCE_IN_SUBNET = 1, ANNOUNCE_OWN = 2 };

@@ -3,7 +3,8 @@
 
 #include <unistd.h>
 
-#include "doctor.h"
+#include "doctor/ats.h"
+#include "doctor/report.h"
 
 #define POLL_MS 100
 

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ibat doctor: the order of the checks, and those of the host as a whole. */
 
-#include "doctor.h"
+#include "doctor/arp.h"
+#include "doctor/link.h"
+#include "doctor/peer.h"
+#include "doctor/report.h"
 
 #define DEFAULT_TIMEOUT_MS	3000
 #define RECENT_MINUTES		10

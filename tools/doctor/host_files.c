@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "host.h"
+#include "doctor/host_files.h"
 
 #define DEVICES "/sys/class/infiniband/"
 

@@ -3,7 +3,9 @@
 
 #include <unistd.h>
 
-#include "doctor.h"
+#include "doctor/ats.h"
+#include "doctor/link.h"
+#include "doctor/report.h"
 
 static bool check_state(const struct port *port, enum status severity)
 {

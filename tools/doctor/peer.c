@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-#include "doctor.h"
+#include "doctor/peer.h"
+#include "doctor/report.h"
 
 /* Returns false if it is in doubt which port has the address. */
 static bool check_record(const struct doctor *doctor, const char *arp_gid)

@@ -3,7 +3,8 @@
 
 #include <stdio.h>
 
-#include "doctor.h"
+#include "doctor/host_files.h"
+#include "doctor/report.h"
 
 /* A fault that the module finds has the name of the module's reason. */
 static const struct {

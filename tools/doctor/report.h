@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef IBAT_DOCTOR_H
-#define IBAT_DOCTOR_H
+#ifndef IBAT_DOCTOR_REPORT_H
+#define IBAT_DOCTOR_REPORT_H
 
-#include "host.h"
-
-/* doctor_report.c: the findings */
+#include "ibat.h"
 
 enum status { OK, NOTE, WARNING, FAULT };
 
@@ -25,32 +23,5 @@ void found(enum status status, enum fault fault, const char *subject, const char
 bool lookup_failed(enum status status, const char *subject, json_object *answer);
 bool failed_for(json_object *answer, enum fault fault);
 int report_findings(void);
-
-/* The checks */
-
-/* @peer has no family if none is named. */
-struct doctor {
-	struct options options;
-	struct ip peer;
-	char peer_text[INET6_ADDRSTRLEN];
-	bool module;
-	struct port *ports;
-	struct link *links;
-};
-
-/* For a question by GID through @link. */
-static inline struct options link_options(const struct doctor *doctor, const struct link *link)
-{
-	struct options options = {};
-
-	options_set(&options, OPT_DEV, link->ifindex);
-	options_set(&options, OPT_TIMEOUT, doctor->options.value[OPT_TIMEOUT]);
-	return options;
-}
-
-bool check_links(const struct doctor *doctor, const struct link *only);
-void check_published(const struct doctor *doctor, const struct link *link);
-void check_peer(const struct doctor *doctor);
-void check_arp(const struct doctor *doctor);
 
 #endif

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What sysfs and procfs tell anybody about this host, with or without ib_at. */
+#ifndef IBAT_DOCTOR_HOST_FILES_H
+#define IBAT_DOCTOR_HOST_FILES_H
+
+#include "ibat.h"
+
+#define PKEY_FULL	0x8000
+#define LINE_SIZE	128
+
+enum { PORT_DOWN = 1, PORT_INIT, PORT_ARMED, PORT_ACTIVE };
+
+/* @name is DEVICE/NUMBER. @verdict is what doctor has found so far. */
+struct port {
+	struct port *next;
+	char *path;
+	char name[LINE_SIZE];
+	long state;
+	long lid;
+	long sm_lid;
+	char physical[LINE_SIZE];
+	enum { UNCHECKED, BROKEN, ACTIVE, ANSWERED } verdict;
+};
+
+ATTRIBUTE(format(printf, 1, 2)) long read_number(const char *path, ...);
+struct port *ports_read(void);
+void ports_free(struct port *ports);
+struct port *port_with_guid(struct port *ports, const struct in6_addr *gid);
+uint16_t port_pkey(const struct port *port, uint16_t pkey);
+unsigned int path_listeners(void);
+
+#endif
