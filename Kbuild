@@ -13,7 +13,8 @@ obj-m += ib_at.o
 
 # From the top layer down; see Documentation/architecture.md.
 ib_at-y := module/main.o module/events.o
-ib_at-y += netlink/family.o netlink/lookup.o netlink/dump.o netlink/attrs.o netlink/user_limit.o
+ib_at-y += netlink/family.o netlink/lookup.o netlink/dump.o netlink/attrs.o netlink/policy.o \
+	   netlink/user_limit.o
 ib_at-y += local_service/service.o local_service/wire.o
 ib_at-y += ib_addr.o
 ib_at-y += resolve/verify.o resolve/ip_to_gid.o resolve/invalidate.o resolve/mac.o \

@@ -10,7 +10,6 @@
 #include <rdma/ib_mad.h>
 
 #include "core/error.h"
-#include "host/port.h"
 
 DECLARE_EVENT_CLASS(ib_at_hop,
 	TP_PROTO(const struct in6_addr *dst, const struct net_device *dev, bool flag),
@@ -69,17 +68,17 @@ DEFINE_EVENT(ib_at_answer, ib_at_path,
 );
 
 DECLARE_EVENT_CLASS(ib_at_mad,
-	TP_PROTO(const struct ib_at_port *port, const struct ib_mad_hdr *request, u32 detail),
-	TP_ARGS(port, request, detail),
+	TP_PROTO(const struct ib_mad_agent *agent, const struct ib_mad_hdr *request, u32 detail),
+	TP_ARGS(agent, request, detail),
 	TP_STRUCT__entry(__array(char, ibdev, IB_DEVICE_NAME_MAX)
 			 __field(u64, tid)
 			 __field(u32, port)
 			 __field(u32, detail)
 			 __field(u16, attr)
 			 __field(u8, method)),
-	TP_fast_assign(strscpy(__entry->ibdev, port->device->name, IB_DEVICE_NAME_MAX);
+	TP_fast_assign(strscpy(__entry->ibdev, agent->device->name, IB_DEVICE_NAME_MAX);
 		       __entry->tid = be64_to_cpu(request->tid);
-		       __entry->port = port->num;
+		       __entry->port = agent->port_num;
 		       __entry->detail = detail;
 		       __entry->attr = be16_to_cpu(request->attr_id);
 		       __entry->method = request->method;),
@@ -88,13 +87,13 @@ DECLARE_EVENT_CLASS(ib_at_mad,
 );
 
 DEFINE_EVENT(ib_at_mad, ib_at_sa_send,
-	TP_PROTO(const struct ib_at_port *port, const struct ib_mad_hdr *request, u32 detail),
-	TP_ARGS(port, request, detail)
+	TP_PROTO(const struct ib_mad_agent *agent, const struct ib_mad_hdr *request, u32 detail),
+	TP_ARGS(agent, request, detail)
 );
 
 DEFINE_EVENT_PRINT(ib_at_mad, ib_at_sa_reply,
-	TP_PROTO(const struct ib_at_port *port, const struct ib_mad_hdr *request, u32 detail),
-	TP_ARGS(port, request, detail),
+	TP_PROTO(const struct ib_mad_agent *agent, const struct ib_mad_hdr *request, u32 detail),
+	TP_ARGS(agent, request, detail),
 	TP_printk("port=%s/%u tid=%llx status=0x%04x", __entry->ibdev, __entry->port,
 		  __entry->tid, __entry->detail)
 );

@@ -3,7 +3,7 @@
 
 #include "core/error.h"
 #include "host/port.h"
-#include "netlink/family.h"
+#include "netlink/attrs.h"
 
 int ib_at_put_ip(struct sk_buff *skb, int type, const union ib_at_sockaddr *addr)
 {
@@ -94,12 +94,15 @@ int ib_at_put_error(struct sk_buff *skb, const struct ib_at_error *error)
 	       nla_put_string(skb, IB_AT_A_MESSAGE, ib_at_format_error(error, text, sizeof(text)));
 }
 
+/* A reply has the family and the command of its request. */
 void *ib_at_dump_begin(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	const struct genlmsghdr *request = nlmsg_data(cb->nlh);
+	struct genlmsghdr header = { .cmd = request->cmd, .version = IB_AT_FAMILY_VERSION };
+	struct nlmsghdr *nlh;
 
-	return genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq, &ib_at_family,
-			   NLM_F_MULTI, request->cmd);
+	nlh = nlmsg_put_answer(skb, cb, cb->nlh->nlmsg_type, GENL_HDRLEN, NLM_F_MULTI);
+	return nlh ? memcpy(nlmsg_data(nlh), &header, sizeof(header)) + GENL_HDRLEN : NULL;
 }
 
 /* Keep the message, or take it back and return -EMSGSIZE. @header may be NULL. */

@@ -7,7 +7,8 @@
 #include "core/error.h"
 #include "core/failures.h"
 #include "core/ip.h"
-#include "netlink/family.h"
+#include "netlink/attrs.h"
+#include "netlink/dump.h"
 #include "sa/ib_sa_path.h"
 
 static int put_u64(struct sk_buff *skb, int type, u64 value)

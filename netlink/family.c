@@ -1,39 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The generic netlink family: what it accepts, its short commands, and its events. */
+/* The generic netlink family: its operations, its short commands, and its events. */
 
+#include "netlink/attrs.h"
+#include "netlink/dump.h"
 #include "netlink/family.h"
+#include "netlink/lookup.h"
+#include "netlink/policy.h"
 #include "resolve/invalidate.h"
 
-#define GID_POLICY	NLA_POLICY_EXACT_LEN(sizeof(union ib_gid))
-/* Four bytes or sixteen; read_ip() refuses what lies between. */
-#define IP_POLICY	NLA_POLICY_RANGE(NLA_BINARY, 4, 16)
-
-const struct nla_policy ib_at_target_policy[IB_AT_A_MAC + 1] = {
-	[IB_AT_A_DST] = IP_POLICY,
-	[IB_AT_A_SCOPE] = { .type = NLA_U32 },
-	[IB_AT_A_DGID] = GID_POLICY,
-	[IB_AT_A_MAC] = NLA_POLICY_ETH_ADDR,
-};
-
-const struct nla_policy ib_at_lookup_policy[IB_AT_A_NO_STALE + 1] = {
-	[IB_AT_A_TARGET] = NLA_POLICY_NESTED(ib_at_target_policy),
-	[IB_AT_A_SRC] = IP_POLICY,
-	[IB_AT_A_IFINDEX] = { .type = NLA_U32 },
-	[IB_AT_A_TOS] = { .type = NLA_U8 },
-	[IB_AT_A_VIA] = NLA_POLICY_MAX(NLA_U8, IB_AT_VIA_ATS),
-	[IB_AT_A_TIMEOUT_MS] = { .type = NLA_U32 },
-	[IB_AT_A_SERVICE_ID] = { .type = NLA_U64 },
-	[IB_AT_A_QOS_CLASS] = { .type = NLA_U16 },
-	[IB_AT_A_TRAFFIC_CLASS] = { .type = NLA_U8 },
-	[IB_AT_A_MTU] = NLA_POLICY_RANGE(NLA_U8, IB_MTU_256, IB_MTU_4096),
-	[IB_AT_A_NUM_PATHS] = NLA_POLICY_RANGE(NLA_U8, 1, IB_AT_MAX_PATHS),
-	[IB_AT_A_FRESH] = { .type = NLA_FLAG },
-	[IB_AT_A_NO_STALE] = { .type = NLA_FLAG },
-};
-
-static const struct nla_policy gid_policy[IB_AT_A_DGID + 1] = {
-	[IB_AT_A_DGID] = GID_POLICY,
-};
+static struct genl_family ib_at_family;
 
 static_assert(IB_AT_VIA_ARP == (int)IB_AT_METHOD_ARP && IB_AT_VIA_ATS == (int)IB_AT_METHOD_ATS &&
 	      IB_AT_VIA_LOCAL == (int)IB_AT_METHOD_LOCAL);
@@ -112,12 +87,12 @@ static const struct genl_ops ops[] = {
 	LOOKUP_OP(IB_AT_CMD_PATH),
 	LOOKUP_OP(IB_AT_CMD_REVERSE),
 	LOOKUP_OP(IB_AT_CMD_VERIFY),
-	{ .cmd = IB_AT_CMD_MAC_GET, .doit = mac_get, POLICY(gid_policy) },
+	{ .cmd = IB_AT_CMD_MAC_GET, .doit = mac_get, POLICY(ib_at_gid_policy) },
 	{ .cmd = IB_AT_CMD_LOCAL_GET, .dumpit = ib_at_local_dump },
 	{ .cmd = IB_AT_CMD_INTERFACE_GET, .dumpit = ib_at_interface_dump },
 	{ .cmd = IB_AT_CMD_CACHE_GET, .start = room_for_paths, .dumpit = ib_at_cache_dump },
 	/* Flushing sends work to the SA, so owning a namespace is not enough. */
-	{ .cmd = IB_AT_CMD_CACHE_FLUSH, .doit = cache_flush, POLICY(gid_policy),
+	{ .cmd = IB_AT_CMD_CACHE_FLUSH, .doit = cache_flush, POLICY(ib_at_gid_policy),
 	  .flags = GENL_ADMIN_PERM },
 	{ .cmd = IB_AT_CMD_STATS_GET, .dumpit = ib_at_stats_dump },
 	{ .cmd = IB_AT_CMD_FAILURE_GET, .dumpit = ib_at_failure_dump },
@@ -127,7 +102,7 @@ static const struct genl_multicast_group groups[] = {
 	{ .name = IB_AT_MCGRP_MONITOR },
 };
 
-struct genl_family ib_at_family __ro_after_init = {
+static struct genl_family ib_at_family __ro_after_init = {
 	.name = IB_AT_FAMILY_NAME,
 	.version = IB_AT_FAMILY_VERSION,
 	.netnsok = true,

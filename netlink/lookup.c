@@ -7,7 +7,9 @@
 
 #include "core/error.h"
 #include "core/request.h"
-#include "netlink/family.h"
+#include "netlink/attrs.h"
+#include "netlink/lookup.h"
+#include "netlink/policy.h"
 #include "netlink/user_limit.h"
 
 /*

@@ -160,7 +160,7 @@ static struct ib_mad_send_buf *attempt_post(struct ib_at_sa *sa, struct ib_at_sa
 	attempt->timeout_ms = ATTEMPT_LIFE_MS;
 	attempt->context[0] = query;
 	attempt->context[1] = sa->sm;
-	trace_ib_at_sa_send(sa->port, &mad->mad_hdr, query->sends);
+	trace_ib_at_sa_send(sa->agent, &mad->mad_hdr, query->sends);
 
 	if (ib_post_send_mad(attempt, NULL)) {
 		ib_free_send_mad(attempt);
@@ -370,7 +370,7 @@ static void recv_handler(struct ib_mad_agent *agent, struct ib_mad_send_buf *att
 
 	ib_at_sa_reply_open(&reply, attempt->mad, wc, query->ops->record_size);
 	reply.epoch = sm->epoch;
-	trace_ib_at_sa_reply(sa->port, attempt->mad, reply.status);
+	trace_ib_at_sa_reply(agent, attempt->mad, reply.status);
 	ib_at_stat_inc(reply.reason == IB_AT_SA_BUSY ? IB_AT_STAT_SA_BUSY : IB_AT_STAT_SA_REPLIES);
 
 	spin_lock_bh(&sa->lock);

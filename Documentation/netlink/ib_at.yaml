@@ -85,6 +85,7 @@ attribute-sets:
         type: u8
         doc: The method asked for, or used.
         enum: via
+        checks: { max: 2 }
       - name: timeout-ms
         type: u32
         doc: The deadline for all stages; 10000 if absent, at most 600000.
