@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The calls that take a request. Each is one step function that chains the stages. */
+/* The calls that take a request. Each is one function that chains the stages. */
 
 #include "ats/ib_ats.h"
 #include "core/ip.h"
@@ -8,9 +8,9 @@
 #include "sa/ib_sa_path.h"
 
 /* @common is the part of @_args that has the namespace and the deadline. */
-#define submit(req, _step, _args, common, _opts, _result)	\
-	ib_at_submit(req, &(const struct ib_at_call){		\
-		.step = _step,					\
+#define submit(req, _resolve, _args, common, _opts, _result)	\
+	ib_at_submit(req, &(const struct ib_at_req_desc){		\
+		.resolve = _resolve,					\
 		.net = (common)->net,				\
 		.timeout_ms = (common)->timeout_ms,		\
 		.args = _args,					\
@@ -19,40 +19,40 @@
 		.result = _result,				\
 	})
 
-static __always_inline int addr_step(struct ib_at_step *step)
+static __always_inline int addr_attempt(struct ib_at_attempt *attempt)
 {
-	const struct ib_at_addr_args *args = step->call->args;
-	struct ib_at_addr *result = step->call->result;
+	const struct ib_at_addr_args *args = attempt->desc->args;
+	struct ib_at_addr *result = attempt->desc->result;
 	struct ib_at_hop hop;
 
-	return ib_at_route(step, args, &hop, result) ?:
-	       ib_at_forward(step, &hop, args->method, result);
+	return ib_at_route(attempt, args, &hop, result) ?:
+	       ib_at_ip_to_gid(attempt, &hop, args->method, result);
 }
 
 int ib_at_resolve_addr(struct ib_at_req *req, const struct ib_at_addr_args *args,
 		       struct ib_at_addr *result)
 {
-	return submit(req, addr_step, args, args, NULL, result);
+	return submit(req, addr_attempt, args, args, NULL, result);
 }
 EXPORT_SYMBOL_GPL(ib_at_resolve_addr);
 
-static __always_inline int check_opts(struct ib_at_step *step)
+static __always_inline int check_opts(struct ib_at_attempt *attempt)
 {
-	const struct ib_at_path_opts *opts = step->call->opts;
+	const struct ib_at_path_opts *opts = attempt->desc->opts;
 
-	return opts && !ib_at_path_opts_valid(opts) ? ib_at_fail(step, IB_AT_BAD_ARGUMENT) : 0;
+	return opts && !ib_at_path_opts_valid(opts) ? ib_at_fail(attempt, IB_AT_BAD_ARGUMENT) : 0;
 }
 
-/* Fail the step unless the SA gave something. */
-static __always_inline int check_answer(struct ib_at_step *step, const struct ib_at_answer *answer,
+/* Fail the attempt unless the SA gave something. */
+static __always_inline int check_answer(struct ib_at_attempt *attempt, const struct ib_at_answer *answer,
 					enum ib_at_reason if_empty)
 {
 	if (IS_ERR(answer))
 		return PTR_ERR(answer);
-	return answer->count ? 0 : ib_at_fail(step, if_empty);
+	return answer->count ? 0 : ib_at_fail(attempt, if_empty);
 }
 
-static __always_inline int find_route(struct ib_at_step *step, const struct ib_at_addr_args *args,
+static __always_inline int find_route(struct ib_at_attempt *attempt, const struct ib_at_addr_args *args,
 				      const struct ib_at_path_opts *opts, struct ib_at_route *route,
 				      const struct ib_at_answer **paths)
 {
@@ -60,22 +60,22 @@ static __always_inline int find_route(struct ib_at_step *step, const struct ib_a
 	struct ib_at_hop hop;
 	int ret;
 
-	ret = check_opts(step) ?: ib_at_route(step, args, &hop, addr) ?:
-	      ib_at_forward(step, &hop, args->method, addr);
+	ret = check_opts(attempt) ?: ib_at_route(attempt, args, &hop, addr) ?:
+	      ib_at_ip_to_gid(attempt, &hop, args->method, addr);
 	if (ret)
 		return ret;
-	*paths = ib_at_path_ask(step, hop.state, &addr->local, addr->local.pkey, &addr->dgid, opts,
+	*paths = ib_at_path_ask(attempt, hop.state, &addr->local, addr->local.pkey, &addr->dgid, opts,
 				&route->origin);
-	return check_answer(step, *paths, IB_AT_NO_PATH);
+	return check_answer(attempt, *paths, IB_AT_NO_PATH);
 }
 
-static __always_inline int route_step(struct ib_at_step *step)
+static __always_inline int route_attempt(struct ib_at_attempt *attempt)
 {
-	struct ib_at_route *route = step->call->result;
+	struct ib_at_route *route = attempt->desc->result;
 	const struct ib_at_answer *paths;
 	int ret;
 
-	ret = find_route(step, step->call->args, step->call->opts, route, &paths);
+	ret = find_route(attempt, attempt->desc->args, attempt->desc->opts, route, &paths);
 	if (!ret)
 		route->path = *ib_at_answer_paths(paths);
 	return ret;
@@ -84,7 +84,7 @@ static __always_inline int route_step(struct ib_at_step *step)
 int ib_at_resolve_path(struct ib_at_req *req, const struct ib_at_addr_args *args,
 		       const struct ib_at_path_opts *opts, struct ib_at_route *result)
 {
-	return submit(req, route_step, args, args, opts, result);
+	return submit(req, route_attempt, args, args, opts, result);
 }
 EXPORT_SYMBOL_GPL(ib_at_resolve_path);
 
@@ -93,21 +93,21 @@ static unsigned int weight(ib_sa_comp_mask mask)
 	return hweight64((__force u64)mask);
 }
 
-static int validate_step(struct ib_at_step *step)
+static int validate_attempt(struct ib_at_attempt *attempt)
 {
-	const struct ib_at_validate_args *args = step->call->args;
-	struct ib_at_validation *result = step->call->result;
+	const struct ib_at_validate_args *args = attempt->desc->args;
+	struct ib_at_validation *result = attempt->desc->result;
 	struct ib_at_path_opts opts = {};
 	const struct ib_at_answer *paths;
 	unsigned int i;
 	int ret;
 
-	if (step->call->opts)
-		opts = *step->call->opts;
+	if (attempt->desc->opts)
+		opts = *attempt->desc->opts;
 	opts.flags |= IB_AT_FRESH;
 	/* Under LMC, any of the SA's paths is a valid one. */
 	opts.num_paths = IB_AT_MAX_PATHS;
-	ret = find_route(step, &args->addr, &opts, &result->route, &paths);
+	ret = find_route(attempt, &args->addr, &opts, &result->route, &paths);
 	if (ret)
 		return ret;
 
@@ -120,36 +120,36 @@ static int validate_step(struct ib_at_step *step)
 			result->route.path = *path;
 		}
 	}
-	return result->differs ? ib_at_fail(step, IB_AT_PATH_DIFFERS) : 0;
+	return result->differs ? ib_at_fail(attempt, IB_AT_PATH_DIFFERS) : 0;
 }
 
 int ib_at_validate_path(struct ib_at_req *req, const struct ib_at_validate_args *args,
 			const struct ib_at_path_opts *opts, struct ib_at_validation *result)
 {
-	return submit(req, validate_step, args, &args->addr, opts, result);
+	return submit(req, validate_attempt, args, &args->addr, opts, result);
 }
 EXPORT_SYMBOL_GPL(ib_at_validate_path);
 
-static int paths_step(struct ib_at_step *step)
+static int paths_attempt(struct ib_at_attempt *attempt)
 {
-	const struct ib_at_gid_args *args = step->call->args;
-	struct ib_at_paths *result = step->call->result;
+	const struct ib_at_gid_args *args = attempt->desc->args;
+	struct ib_at_paths *result = attempt->desc->result;
 	const struct ib_at_port_state *state;
 	const struct ib_at_answer *paths;
 	unsigned int i;
 	int ret;
 
-	ret = check_opts(step) ?: ib_at_route_gid(step, args, &result->local, &state);
+	ret = check_opts(attempt) ?: ib_at_route_gid(attempt, args, &result->local, &state);
 	if (ret)
 		return ret;
 	/* A P_Key goes to the SA as it was given, since the reply repeats it. */
-	paths = ib_at_path_ask(step, state, &result->local, args->pkey ?: result->local.pkey,
-			       &args->dgid, step->call->opts, &result->origin);
-	ret = check_answer(step, paths, IB_AT_NO_PATH);
+	paths = ib_at_path_ask(attempt, state, &result->local, args->pkey ?: result->local.pkey,
+			       &args->dgid, attempt->desc->opts, &result->origin);
+	ret = check_answer(attempt, paths, IB_AT_NO_PATH);
 	if (ret)
 		return ret;
 
-	result->ifindex = step->dev ? step->dev->ifindex : 0;
+	result->ifindex = attempt->dev ? attempt->dev->ifindex : 0;
 	result->total = paths->count;
 	result->count = min(result->total, result->max);
 	for (i = 0; i < result->count; i++)
@@ -160,25 +160,25 @@ static int paths_step(struct ib_at_step *step)
 int ib_at_query_path(struct ib_at_req *req, const struct ib_at_gid_args *args,
 		     const struct ib_at_path_opts *opts, struct ib_at_paths *result)
 {
-	return submit(req, paths_step, args, args, opts, result);
+	return submit(req, paths_attempt, args, args, opts, result);
 }
 EXPORT_SYMBOL_GPL(ib_at_query_path);
 
-static int reverse_step(struct ib_at_step *step)
+static int reverse_attempt(struct ib_at_attempt *attempt)
 {
-	const struct ib_at_gid_args *args = step->call->args;
-	struct ib_at_addrs *result = step->call->result;
+	const struct ib_at_gid_args *args = attempt->desc->args;
+	struct ib_at_addrs *result = attempt->desc->result;
 	const struct ib_at_port_state *state;
 	const struct ib_at_answer *addrs;
 	struct ib_at_endpoint local;
 	unsigned int i;
 	int ret;
 
-	ret = ib_at_route_gid(step, args, &local, &state);
+	ret = ib_at_route_gid(attempt, args, &local, &state);
 	if (ret)
 		return ret;
-	addrs = ib_at_ats_ask_gid(step, state, &local, &args->dgid, &result->origin);
-	ret = check_answer(step, addrs, IB_AT_NO_RECORD);
+	addrs = ib_at_ats_ask_gid(attempt, state, &local, &args->dgid, &result->origin);
+	ret = check_answer(attempt, addrs, IB_AT_NO_RECORD);
 	if (ret)
 		return ret;
 
@@ -186,20 +186,20 @@ static int reverse_step(struct ib_at_step *step)
 	result->count = min(result->total, result->max);
 	for (i = 0; i < result->count; i++)
 		ib_at_ip_to_sockaddr(&result->addrs[i], &ib_at_answer_entries(addrs)[i].ip,
-				     step->dev ? step->dev->ifindex : 0);
+				     attempt->dev ? attempt->dev->ifindex : 0);
 	return 0;
 }
 
 int ib_at_reverse(struct ib_at_req *req, const struct ib_at_gid_args *args,
 		  struct ib_at_addrs *result)
 {
-	return submit(req, reverse_step, args, args, NULL, result);
+	return submit(req, reverse_attempt, args, args, NULL, result);
 }
 EXPORT_SYMBOL_GPL(ib_at_reverse);
 
 int ib_at_verify_peer(struct ib_at_req *req, const struct ib_at_peer_args *args,
 		      struct ib_at_addr *result)
 {
-	return submit(req, ib_at_verify_step, args, &args->conn, NULL, result);
+	return submit(req, ib_at_verify_attempt, args, &args->conn, NULL, result);
 }
 EXPORT_SYMBOL_GPL(ib_at_verify_peer);

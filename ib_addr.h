@@ -152,8 +152,8 @@ typedef void (*ib_at_done_fn)(struct ib_at_req *req, int status);
 #define IB_AT_REQ_ALWAYS_CALLBACK	BIT(0)
 /*
  * Never get in the way of other requests: go to the SA after them, start no
- * refresh, doubt no neighbour, and push nothing out of a cache or the list of
- * failures. For prefetching, and for work that an unprivileged user asks for.
+ * refresh, invalidate no neighbour, and push nothing out of a cache or the list
+ * of failures. For prefetching, and for work that an unprivileged user asks for.
  */
 #define IB_AT_REQ_BACKGROUND		BIT(1)
 
@@ -178,7 +178,7 @@ struct ib_at_req {
 	int status;
 	struct ib_at_client *client;
 	ib_at_done_fn done;
-	struct ib_at_op *op;
+	struct ib_at_pending *pending;
 	struct list_head node;
 	union {
 		struct work_struct work;

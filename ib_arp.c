@@ -18,9 +18,9 @@
 
 #define HWADDR_CONNECTED_MODE 0x80
 
-/* @dev is only compared. If it is stale, the cost is one needless step. */
+/* @dev is only compared. If it is stale, the cost is one needless attempt. */
 struct watch {
-	struct ib_at_hold hold;
+	struct ib_at_waiter waiter;
 	struct hlist_node node;
 	const struct net_device *dev;
 	struct in6_addr ip;
@@ -41,9 +41,9 @@ static bool watch_matches(const struct watch *watch, const struct net_device *de
 	return watch->dev == dev && ipv6_addr_equal(&watch->ip, ip);
 }
 
-static void watch_release(struct ib_at_hold *hold)
+static void watch_release(struct ib_at_waiter *waiter)
 {
-	struct watch *watch = container_of(hold, struct watch, hold);
+	struct watch *watch = container_of(waiter, struct watch, waiter);
 
 	spin_lock_bh(&watch_lock);
 	hash_del(&watch->node);
@@ -51,13 +51,13 @@ static void watch_release(struct ib_at_hold *hold)
 	kfree(watch);
 }
 
-static bool watch_neighbour(struct ib_at_step *step, const struct ib_at_hop *hop)
+static bool watch_neighbour(struct ib_at_attempt *attempt, const struct ib_at_hop *hop)
 {
-	struct ib_at_hold *hold = ib_at_hold_next(step, NULL, watch_release);
+	struct ib_at_waiter *waiter = ib_at_waiter_next(attempt, NULL, watch_release);
 	struct watch *watch;
 
-	if (hold && watch_matches(container_of(hold, struct watch, hold), hop->dev, &hop->dst)) {
-		hold->wanted = true;
+	if (waiter && watch_matches(container_of(waiter, struct watch, waiter), hop->dev, &hop->dst)) {
+		waiter->wanted = true;
 		return true;
 	}
 
@@ -66,7 +66,7 @@ static bool watch_neighbour(struct ib_at_step *step, const struct ib_at_hop *hop
 		return false;
 	watch->dev = hop->dev;
 	watch->ip = hop->dst;
-	ib_at_hold_add(step, &watch->hold, watch_release);
+	ib_at_waiter_add(attempt, &watch->waiter, watch_release);
 	spin_lock_bh(&watch_lock);
 	hash_add(watches, &watch->node, watch_hash(hop->dev, &hop->dst));
 	spin_unlock_bh(&watch_lock);
@@ -89,7 +89,7 @@ static int neighbour_event(struct notifier_block *block, unsigned long event, vo
 	spin_lock_bh(&watch_lock);
 	hash_for_each_possible(watches, watch, node, watch_hash(neigh->dev, &ip))
 		if (watch_matches(watch, neigh->dev, &ip))
-			ib_at_hold_wake(&watch->hold);
+			ib_at_waiter_wake(&watch->waiter);
 	spin_unlock_bh(&watch_lock);
 	return NOTIFY_OK;
 }
@@ -178,46 +178,46 @@ static bool names_peer(const struct ib_at_hop *hop, const struct ib_at_addr *res
 }
 
 /* Each failure of the entry wakes us to solicit again, until the deadline. */
-static noinline int solicit(struct ib_at_step *step, const struct ib_at_hop *hop,
+static noinline int solicit(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
 			    struct ib_at_addr *result)
 {
 	struct neighbour *neigh;
 	bool valid;
 
-	if (!step->op)
+	if (!attempt->pending)
 		return -EINPROGRESS;
-	if (!watch_neighbour(step, hop))
-		return ib_at_fail(step, IB_AT_NO_MEMORY);
+	if (!watch_neighbour(attempt, hop))
+		return ib_at_fail(attempt, IB_AT_NO_MEMORY);
 
 	neigh = neighbour_get(hop->dev, &hop->dst);
 	if (IS_ERR(neigh))
-		return ib_at_fail(step, PTR_ERR(neigh) == -ENOBUFS ? IB_AT_NEIGHBOURS_FULL :
+		return ib_at_fail(attempt, PTR_ERR(neigh) == -ENOBUFS ? IB_AT_NEIGHBOURS_FULL :
 								     IB_AT_INTERFACE_DOWN);
-	if (!step->expired)
+	if (!attempt->expired)
 		probe(neigh, hop->dev, &hop->dst);
 	valid = read_valid_neighbour(neigh, result);
 	neigh_release(neigh);
 
 	trace_ib_at_solicit(&hop->dst, hop->dev, valid);
 	if (valid)
-		return names_peer(hop, result) ? 0 : ib_at_fail(step, IB_AT_BAD_NEIGHBOUR);
-	return ib_at_block(step,
+		return names_peer(hop, result) ? 0 : ib_at_fail(attempt, IB_AT_BAD_NEIGHBOUR);
+	return ib_at_defer(attempt,
 			   netif_carrier_ok(hop->dev) ? IB_AT_NO_ARP_REPLY : IB_AT_NO_CARRIER);
 }
 
-int ib_at_arp_resolve(struct ib_at_step *step, const struct ib_at_hop *hop,
+int ib_at_arp_resolve(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
 		      struct ib_at_addr *result)
 {
 	struct neighbour *neigh = neighbour_find(hop->dev, &hop->dst);
 
-	step->stage = IB_AT_STAGE_NEIGHBOUR;
+	attempt->stage = IB_AT_STAGE_NEIGHBOUR;
 	result->method = IB_AT_METHOD_ARP;
 	if (unlikely(!neigh || !(READ_ONCE(neigh->nud_state) & NUD_VALID & ~NUD_NOARP)))
-		return solicit(step, hop, result);
+		return solicit(attempt, hop, result);
 
 	read_neighbour(neigh, result);
 	if (unlikely(!ib_at_gid_is_unicast(&result->dgid)))
-		return solicit(step, hop, result);
+		return solicit(attempt, hop, result);
 	/* RDMA traffic never passes the entry, so this is what has a STALE one probed. */
 	neigh_event_send(neigh, NULL);
 	trace_ib_at_neighbour(&hop->dst, &result->dgid);
@@ -225,7 +225,7 @@ int ib_at_arp_resolve(struct ib_at_step *step, const struct ib_at_hop *hop,
 }
 
 /* The destination is on hop->owner, one of this host's interfaces. */
-int ib_at_arp_self(struct ib_at_step *step, const struct ib_at_hop *hop, struct ib_at_addr *result)
+int ib_at_arp_self(struct ib_at_attempt *attempt, const struct ib_at_hop *hop, struct ib_at_addr *result)
 {
 	const struct ib_at_port_state *state;
 	struct ib_at_endpoint far;
@@ -233,8 +233,8 @@ int ib_at_arp_self(struct ib_at_step *step, const struct ib_at_hop *hop, struct 
 
 	reason = ib_at_port_by_netdev(hop->owner, 0, &far, &state);
 	if (reason) {
-		step->dev = hop->owner;
-		return ib_at_fail(step, reason);
+		attempt->dev = hop->owner;
+		return ib_at_fail(attempt, reason);
 	}
 	take_hwaddr(result, hop->owner->dev_addr);
 	result->dgid = far.gid;
@@ -247,23 +247,23 @@ int ib_at_arp_self(struct ib_at_step *step, const struct ib_at_hop *hop, struct 
  * was last confirmed no later than @confirmed_after. A REACHABLE entry ignores
  * neigh_event_send(), so it has to fail first.
  */
-bool ib_at_arp_doubt(struct net_device *dev, const struct in6_addr *ip, const union ib_gid *gid,
+bool ib_at_arp_reprobe(struct net_device *dev, const struct in6_addr *ip, const union ib_gid *gid,
 		     unsigned long confirmed_after)
 {
 	struct neighbour *neigh = neighbour_find(dev, ip);
 	struct ib_at_addr held;
-	bool doubted;
+	bool failed;
 
 	if (!neigh || !refcount_inc_not_zero(&neigh->refcnt))
 		return false;
 	/* Without the ADMIN flag, neigh_update() leaves a static entry alone. */
-	doubted = read_valid_neighbour(neigh, &held) && ib_at_gid_equal(&held.dgid, gid) &&
+	failed = read_valid_neighbour(neigh, &held) && ib_at_gid_equal(&held.dgid, gid) &&
 		  !time_after(READ_ONCE(neigh->confirmed), confirmed_after) &&
 		  !neigh_update(neigh, NULL, NUD_FAILED, NEIGH_UPDATE_F_OVERRIDE, 0);
-	if (doubted)
+	if (failed)
 		probe(neigh, dev, ip);
 	neigh_release(neigh);
-	return doubted;
+	return failed;
 }
 
 struct walk {

@@ -16,38 +16,38 @@ struct ib_at_cache ib_at_ats_cache;
 
 static const unsigned int cache_max = 4096;
 
-static bool asks_by_ip(const struct ib_at_lookup *lookup)
+static bool asks_by_ip(const struct ib_at_shared_query *shared)
 {
-	return FIELD_GET(IB_AT_KEY_KIND, lookup->key.flags) == IB_AT_KEY_ATS_BY_IP;
+	return FIELD_GET(IB_AT_KEY_KIND, shared->key.flags) == IB_AT_KEY_ATS_BY_IP;
 }
 
 static void ats_fill(struct ib_at_sa_query *query, struct ib_sa_mad *mad)
 {
-	struct ib_at_lookup *lookup = ib_at_lookup_of(query);
+	struct ib_at_shared_query *shared = ib_at_shared_query_of(query);
 
-	if (asks_by_ip(lookup))
-		ib_at_ats_fill_by_ip(mad, (const struct in6_addr *)&lookup->key.peer);
+	if (asks_by_ip(shared))
+		ib_at_ats_fill_by_ip(mad, (const struct in6_addr *)&shared->key.peer);
 	else
-		ib_at_ats_fill_by_gid(mad, &lookup->key.peer);
+		ib_at_ats_fill_by_gid(mad, &shared->key.peer);
 }
 
 /* Returns false if the record does not answer the look-up. */
-static bool entry_of(const struct ib_at_lookup *lookup, const struct ib_at_ats_record *record,
+static bool entry_of(const struct ib_at_shared_query *shared, const struct ib_at_ats_record *record,
 		     struct ib_at_ats_entry *entry)
 {
-	if (!ib_at_same_partition(record->pkey, lookup->key.pkey))
+	if (!ib_at_same_partition(record->pkey, shared->key.pkey))
 		return false;
 
 	entry->slot = record->slot;
-	if (!asks_by_ip(lookup)) {
+	if (!asks_by_ip(shared)) {
 		entry->ip = record->ip;
-		return ib_at_gid_equal(&record->gid, &lookup->key.peer);
+		return ib_at_gid_equal(&record->gid, &shared->key.peer);
 	}
 	entry->gid = record->gid;
 	/* Windows registers under fe80:: whatever the subnet's prefix. */
 	if (entry->gid.global.subnet_prefix == DEFAULT_PREFIX)
-		entry->gid.global.subnet_prefix = lookup->sgid.global.subnet_prefix;
-	return !memcmp(&record->ip, &lookup->key.peer, sizeof(record->ip));
+		entry->gid.global.subnet_prefix = shared->sgid.global.subnet_prefix;
+	return !memcmp(&record->ip, &shared->key.peer, sizeof(record->ip));
 }
 
 /* Keep the entries in the order of their slots, each at its lowest, up to @room. */
@@ -71,7 +71,7 @@ static void insert(struct ib_at_answer *answer, unsigned int room,
 	entries[i] = *new;
 }
 
-static struct ib_at_answer *ats_parse(const struct ib_at_lookup *lookup,
+static struct ib_at_answer *ats_parse(const struct ib_at_shared_query *shared,
 				      struct ib_at_sa_reply *reply)
 {
 	unsigned int room = min_t(unsigned int, reply->left, IB_AT_MAX_ADDRS);
@@ -85,16 +85,16 @@ static struct ib_at_answer *ats_parse(const struct ib_at_lookup *lookup,
 	}
 	answer = ib_at_answer_alloc(room, sizeof(entry));
 	while (answer && reply->left)
-		if (ib_at_ats_read(reply, &record) && entry_of(lookup, &record, &entry))
+		if (ib_at_ats_read(reply, &record) && entry_of(shared, &record, &entry))
 			insert(answer, room, &entry);
 	return answer;
 }
 
-static const struct ib_at_lookup_type ats_type = {
+static const struct ib_at_query_type ats_type = {
 	.query = {
 		.fill = ats_fill,
-		.done = ib_at_lookup_done,
-		.release = ib_at_lookup_free,
+		.done = ib_at_shared_query_done,
+		.release = ib_at_shared_query_free,
 		.record_size = sizeof(struct ib_at_service_record),
 		.first_gap_ms = IB_AT_SA_FIRST_GAP_MS,
 	},
@@ -104,13 +104,13 @@ static const struct ib_at_lookup_type ats_type = {
 	.item_size = sizeof(struct ib_at_ats_entry),
 };
 
-static const struct ib_at_answer *ask(struct ib_at_step *step, const struct ib_at_port_state *state,
+static const struct ib_at_answer *ask(struct ib_at_attempt *attempt, const struct ib_at_port_state *state,
 				      const struct ib_at_endpoint *local, enum ib_at_key_kind kind,
 				      const void *subject, u32 flags, u8 *origin)
 {
 	struct ib_at_question question = {
 		.key = {
-			.net = ib_at_net_key(step->call->net),
+			.net = ib_at_net_key(attempt->desc->net),
 			.port = state->port->id,
 			.pkey = local->pkey,
 			.gid_index = local->gid_index,
@@ -125,8 +125,8 @@ static const struct ib_at_answer *ask(struct ib_at_step *step, const struct ib_a
 	const struct ib_at_answer *answer;
 
 	memcpy(&question.key.peer, subject, sizeof(question.key.peer));
-	step->stage = IB_AT_STAGE_ATS;
-	answer = ib_at_ask(step, &question);
+	attempt->stage = IB_AT_STAGE_ATS;
+	answer = ib_at_ask(attempt, &question);
 	*origin = question.origin;
 	if (!IS_ERR(answer))
 		trace_ib_at_ats(subject, answer->count, question.origin);
@@ -134,16 +134,16 @@ static const struct ib_at_answer *ask(struct ib_at_step *step, const struct ib_a
 }
 
 /* As ib_at_ask(): the GIDs that claim @ip, perhaps none. */
-const struct ib_at_answer *ib_at_ats_ask_ip(struct ib_at_step *step,
+const struct ib_at_answer *ib_at_ats_ask_ip(struct ib_at_attempt *attempt,
 					    const struct ib_at_port_state *state,
 					    const struct ib_at_endpoint *local,
 					    const struct in6_addr *ip, u32 flags, u8 *origin)
 {
-	return ask(step, state, local, IB_AT_KEY_ATS_BY_IP, ip, flags, origin);
+	return ask(attempt, state, local, IB_AT_KEY_ATS_BY_IP, ip, flags, origin);
 }
 
 /* As ib_at_ask(): the addresses of @gid, perhaps none. */
-const struct ib_at_answer *ib_at_ats_ask_gid(struct ib_at_step *step,
+const struct ib_at_answer *ib_at_ats_ask_gid(struct ib_at_attempt *attempt,
 					     const struct ib_at_port_state *state,
 					     const struct ib_at_endpoint *local,
 					     const union ib_gid *gid, u8 *origin)
@@ -151,9 +151,9 @@ const struct ib_at_answer *ib_at_ats_ask_gid(struct ib_at_step *step,
 	union ib_gid windows = { .global = { DEFAULT_PREFIX, gid->global.interface_id } };
 	const struct ib_at_answer *answer;
 
-	answer = ask(step, state, local, IB_AT_KEY_ATS_BY_GID, gid, 0, origin);
+	answer = ask(attempt, state, local, IB_AT_KEY_ATS_BY_GID, gid, 0, origin);
 	if (IS_ERR(answer) || answer->count || ib_at_gid_equal(gid, &windows) ||
 	    gid->global.subnet_prefix != local->gid.global.subnet_prefix)
 		return answer;
-	return ask(step, state, local, IB_AT_KEY_ATS_BY_GID, &windows, 0, origin);
+	return ask(attempt, state, local, IB_AT_KEY_ATS_BY_GID, &windows, 0, origin);
 }

@@ -15,15 +15,15 @@ struct ib_at_cache ib_at_path_cache;
 
 static void path_fill(struct ib_at_sa_query *query, struct ib_sa_mad *mad)
 {
-	struct ib_at_lookup *lookup = ib_at_lookup_of(query);
+	struct ib_at_shared_query *shared = ib_at_shared_query_of(query);
 
-	ib_at_path_query_fill(mad, &lookup->key, &lookup->sgid);
+	ib_at_path_query_fill(mad, &shared->key, &shared->sgid);
 }
 
-static struct ib_at_answer *path_parse(const struct ib_at_lookup *lookup,
+static struct ib_at_answer *path_parse(const struct ib_at_shared_query *shared,
 				       struct ib_at_sa_reply *reply)
 {
-	unsigned int i, count = min_t(unsigned int, reply->left, lookup->key.num_paths);
+	unsigned int i, count = min_t(unsigned int, reply->left, shared->key.num_paths);
 	struct ib_at_answer *answer = ib_at_answer_alloc(count, sizeof(struct sa_path_rec));
 
 	if (!answer)
@@ -32,7 +32,7 @@ static struct ib_at_answer *path_parse(const struct ib_at_lookup *lookup,
 		struct sa_path_rec *path = (struct sa_path_rec *)answer->items + i;
 
 		if (!ib_at_sa_reply_read_path(reply, path) ||
-		    !ib_at_path_answers(path, &lookup->key, &lookup->sgid)) {
+		    !ib_at_path_answers(path, &shared->key, &shared->sgid)) {
 			reply->reason = IB_AT_BAD_REPLY;
 			kfree(answer);
 			return NULL;
@@ -42,17 +42,17 @@ static struct ib_at_answer *path_parse(const struct ib_at_lookup *lookup,
 	return answer;
 }
 
-static const struct ib_at_lookup_type path_type = {
+static const struct ib_at_query_type path_type = {
 	.query = {
 		.fill = path_fill,
-		.done = ib_at_lookup_done,
-		.release = ib_at_lookup_free,
+		.done = ib_at_shared_query_done,
+		.release = ib_at_shared_query_free,
 		.record_size = IB_AT_PATH_REC_SIZE,
 		.first_gap_ms = IB_AT_SA_FIRST_GAP_MS,
 	},
 	.parse = path_parse,
-	.queued = ib_at_batch_join,
-	.ended = ib_at_batch_leave,
+	.queued = ib_at_path_table_join,
+	.ended = ib_at_path_table_leave,
 	.cache = &ib_at_path_cache,
 	.cache_max = &ib_at_params.path_cache_max,
 	.item_size = sizeof(struct sa_path_rec),
@@ -79,7 +79,7 @@ static void key_add_opts(struct ib_at_key *key, const struct ib_at_path_opts *op
 }
 
 /* As ib_at_ask(). An answer with no path is the caller's to judge. */
-const struct ib_at_answer *ib_at_path_ask(struct ib_at_step *step,
+const struct ib_at_answer *ib_at_path_ask(struct ib_at_attempt *attempt,
 					  const struct ib_at_port_state *state,
 					  const struct ib_at_endpoint *local, u16 pkey,
 					  const union ib_gid *dgid,
@@ -88,7 +88,7 @@ const struct ib_at_answer *ib_at_path_ask(struct ib_at_step *step,
 	struct ib_at_question question = {
 		.key = {
 			.peer = *dgid,
-			.net = ib_at_net_key(step->call->net),
+			.net = ib_at_net_key(attempt->desc->net),
 			.port = state->port->id,
 			.pkey = pkey,
 			.gid_index = local->gid_index,
@@ -106,8 +106,8 @@ const struct ib_at_answer *ib_at_path_ask(struct ib_at_step *step,
 		key_add_opts(&question.key, opts);
 		question.flags = opts->flags;
 	}
-	step->stage = IB_AT_STAGE_SA;
-	answer = ib_at_ask(step, &question);
+	attempt->stage = IB_AT_STAGE_SA;
+	answer = ib_at_ask(attempt, &question);
 	*origin = question.origin;
 	if (!IS_ERR(answer))
 		trace_ib_at_path(dgid, answer->count, question.origin);

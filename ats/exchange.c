@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Blocking calls that write, delete and list ATS records, for the publisher. */
+/* Exchanges with the SA that write, delete and list ATS records, for the publisher. */
 
 #include <linux/slab.h>
 
@@ -10,10 +10,10 @@
 
 #define HURRIED_WAIT HZ
 
-/* A reply can race with giving up, so the call owns all that its reply touches. */
-struct call {
+/* A reply can race with giving up, so the exchange owns all that its reply touches. */
+struct exchange {
 	struct ib_at_sa_query query;
-	struct ib_at_ats_caller *caller;
+	struct ib_at_ats_writer *writer;
 	struct ib_at_ats_record record;
 	u8 method;
 	bool done;
@@ -22,131 +22,131 @@ struct call {
 	unsigned int count;
 };
 
-static void call_fill(struct ib_at_sa_query *query, struct ib_sa_mad *mad)
+static void exchange_fill(struct ib_at_sa_query *query, struct ib_sa_mad *mad)
 {
-	struct call *call = container_of(query, struct call, query);
+	struct exchange *exchange = container_of(query, struct exchange, query);
 
-	if (call->method == IB_MGMT_METHOD_SET)
-		ib_at_ats_fill_set(mad, &call->record, READ_ONCE(ib_at_params.ats_lease_s));
-	else if (call->method == IB_SA_METHOD_DELETE)
-		ib_at_ats_fill_delete(mad, &call->record);
+	if (exchange->method == IB_MGMT_METHOD_SET)
+		ib_at_ats_fill_set(mad, &exchange->record, READ_ONCE(ib_at_params.ats_lease_s));
+	else if (exchange->method == IB_SA_METHOD_DELETE)
+		ib_at_ats_fill_delete(mad, &exchange->record);
 	else
-		ib_at_ats_fill_by_gid(mad, &call->record.gid);
+		ib_at_ats_fill_by_gid(mad, &exchange->record.gid);
 }
 
 /* Keep the records that we could have written ourselves. */
-static int read_list(struct call *call, struct ib_at_sa_reply *reply)
+static int read_list(struct exchange *exchange, struct ib_at_sa_reply *reply)
 {
 	if (reply->left > IB_AT_ATS_REPLY_MAX)
 		return -EREMOTEIO;
-	call->records = kmalloc_array(reply->left, sizeof(*call->records), GFP_NOIO | __GFP_NOWARN);
-	if (!call->records)
+	exchange->records = kmalloc_array(reply->left, sizeof(*exchange->records), GFP_NOIO | __GFP_NOWARN);
+	if (!exchange->records)
 		return -ENOMEM;
 
 	while (reply->left) {
-		struct ib_at_ats_record *record = &call->records[call->count];
+		struct ib_at_ats_record *record = &exchange->records[exchange->count];
 
 		if (ib_at_ats_read(reply, record) && record->slot < IB_AT_ATS_SLOTS &&
 		    record->pkey & IB_AT_PKEY_FULL &&
-		    ib_at_gid_equal(&record->gid, &call->record.gid))
-			call->count++;
+		    ib_at_gid_equal(&record->gid, &exchange->record.gid))
+			exchange->count++;
 	}
 	return 0;
 }
 
-static void call_done(struct ib_at_sa_query *query, struct ib_at_sa_reply *reply)
+static void exchange_done(struct ib_at_sa_query *query, struct ib_at_sa_reply *reply)
 {
-	struct call *call = container_of(query, struct call, query);
+	struct exchange *exchange = container_of(query, struct exchange, query);
 
-	if (reply->reason || (call->method == IB_MGMT_METHOD_SET && reply->status))
-		call->status = -EREMOTEIO;
-	else if (call->method == IB_SA_METHOD_GET_TABLE)
-		call->status = read_list(call, reply);
-	/* Publishes the above to call_finished(). */
-	smp_store_release(&call->done, true);
-	wake_up(&call->caller->wait);
+	if (reply->reason || (exchange->method == IB_MGMT_METHOD_SET && reply->status))
+		exchange->status = -EREMOTEIO;
+	else if (exchange->method == IB_SA_METHOD_GET_TABLE)
+		exchange->status = read_list(exchange, reply);
+	/* Publishes the above to exchange_finished(). */
+	smp_store_release(&exchange->done, true);
+	wake_up(&exchange->writer->wait);
 }
 
-static bool call_finished(const struct call *call)
+static bool exchange_finished(const struct exchange *exchange)
 {
-	/* Pairs with call_done(). */
-	return smp_load_acquire(&call->done);
+	/* Pairs with exchange_done(). */
+	return smp_load_acquire(&exchange->done);
 }
 
-static void call_free(struct kref *ref)
+static void exchange_free(struct kref *ref)
 {
-	struct call *call = container_of(ref, struct call, query.ref);
+	struct exchange *exchange = container_of(ref, struct exchange, query.ref);
 
-	kfree(call->records);
-	kfree(call);
+	kfree(exchange->records);
+	kfree(exchange);
 }
 
-static const struct ib_at_sa_query_ops call_ops = {
-	.fill = call_fill,
-	.done = call_done,
-	.release = call_free,
+static const struct ib_at_sa_query_ops exchange_ops = {
+	.fill = exchange_fill,
+	.done = exchange_done,
+	.release = exchange_free,
 	.record_size = sizeof(struct ib_at_service_record),
 	.first_gap_ms = IB_AT_SA_FIRST_GAP_MS,
 };
 
-static int call_sa(struct ib_at_ats_caller *caller, u8 method,
+static int exchange_run(struct ib_at_ats_writer *writer, u8 method,
 		   const struct ib_at_ats_record *record, struct ib_at_ats_record **records,
 		   unsigned int *count)
 {
-	struct call *call = kzalloc(sizeof(*call), GFP_KERNEL);
+	struct exchange *exchange = kzalloc(sizeof(*exchange), GFP_KERNEL);
 	int ret = -ETIMEDOUT;
 
-	if (!call)
+	if (!exchange)
 		return -ENOMEM;
-	ib_at_sa_query_init(&call->query, caller->sa, &call_ops);
-	call->caller = caller;
-	call->record = *record;
-	call->method = method;
+	ib_at_sa_query_init(&exchange->query, writer->sa, &exchange_ops);
+	exchange->writer = writer;
+	exchange->record = *record;
+	exchange->method = method;
 
-	ib_at_sa_submit(&call->query);
-	wait_event_idle(caller->wait, call_finished(call) || READ_ONCE(caller->hurried));
-	if (!call_finished(call)) {
-		ib_at_sa_set_effort(&call->query, true, 0);
-		wait_event_timeout(caller->wait, call_finished(call), HURRIED_WAIT);
+	ib_at_sa_submit(&exchange->query);
+	wait_event_idle(writer->wait, exchange_finished(exchange) || READ_ONCE(writer->hurried));
+	if (!exchange_finished(exchange)) {
+		ib_at_sa_set_effort(&exchange->query, true, 0);
+		wait_event_timeout(writer->wait, exchange_finished(exchange), HURRIED_WAIT);
 	}
 
-	if (call_finished(call))
-		ret = call->status;
+	if (exchange_finished(exchange))
+		ret = exchange->status;
 	else
-		caller->gave_up = true;
+		writer->gave_up = true;
 	if (!ret && records) {
-		swap(*records, call->records);
-		*count = call->count;
+		swap(*records, exchange->records);
+		*count = exchange->count;
 	}
-	ib_at_sa_cancel(&call->query);
-	ib_at_sa_query_put(&call->query);
+	ib_at_sa_cancel(&exchange->query);
+	ib_at_sa_query_put(&exchange->query);
 	return ret;
 }
 
-int ib_at_ats_set(struct ib_at_ats_caller *caller, const struct ib_at_ats_record *record)
+int ib_at_ats_set(struct ib_at_ats_writer *writer, const struct ib_at_ats_record *record)
 {
 	ib_at_stat_inc(IB_AT_STAT_ATS_SETS);
-	return call_sa(caller, IB_MGMT_METHOD_SET, record, NULL, NULL);
+	return exchange_run(writer, IB_MGMT_METHOD_SET, record, NULL, NULL);
 }
 
-int ib_at_ats_delete(struct ib_at_ats_caller *caller, const struct ib_at_ats_record *record)
+int ib_at_ats_delete(struct ib_at_ats_writer *writer, const struct ib_at_ats_record *record)
 {
 	ib_at_stat_inc(IB_AT_STAT_ATS_DELETES);
-	return call_sa(caller, IB_SA_METHOD_DELETE, record, NULL, NULL);
+	return exchange_run(writer, IB_SA_METHOD_DELETE, record, NULL, NULL);
 }
 
 /* The records of @gid in our format, in all partitions. The caller frees @records. */
-int ib_at_ats_list(struct ib_at_ats_caller *caller, const union ib_gid *gid,
+int ib_at_ats_list(struct ib_at_ats_writer *writer, const union ib_gid *gid,
 		   struct ib_at_ats_record **records, unsigned int *count)
 {
 	*records = NULL;
 	*count = 0;
-	return call_sa(caller, IB_SA_METHOD_GET_TABLE, &(struct ib_at_ats_record){ .gid = *gid },
+	return exchange_run(writer, IB_SA_METHOD_GET_TABLE, &(struct ib_at_ats_record){ .gid = *gid },
 		       records, count);
 }
 
-void ib_at_ats_hurry(struct ib_at_ats_caller *caller)
+void ib_at_ats_hurry(struct ib_at_ats_writer *writer)
 {
-	WRITE_ONCE(caller->hurried, true);
-	wake_up(&caller->wait);
+	WRITE_ONCE(writer->hurried, true);
+	wake_up(&writer->wait);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef IB_AT_ATS_CALL_H
-#define IB_AT_ATS_CALL_H
+#ifndef IB_AT_ATS_EXCHANGE_H
+#define IB_AT_ATS_EXCHANGE_H
 
 #include <linux/wait.h>
 
@@ -8,13 +8,13 @@
 #include "sa/client.h"
 
 /**
- * struct ib_at_ats_caller - makes one blocking call to the SA at a time
+ * struct ib_at_ats_writer - makes one exchange with the SA at a time
  * @sa: the port's SA client
  * @wait: woken by a reply, and by ib_at_ats_hurry()
  * @hurried: wait no more than a second for any reply
  * @gave_up: one such wait was in vain
  */
-struct ib_at_ats_caller {
+struct ib_at_ats_writer {
 	struct ib_at_sa *sa;
 	wait_queue_head_t wait;
 	bool hurried;
@@ -22,10 +22,10 @@ struct ib_at_ats_caller {
 };
 
 /* Each returns 0, -ETIMEDOUT if hurried, -EREMOTEIO if the SA will not do it, or -ENOMEM. */
-int ib_at_ats_set(struct ib_at_ats_caller *caller, const struct ib_at_ats_record *record);
-int ib_at_ats_delete(struct ib_at_ats_caller *caller, const struct ib_at_ats_record *record);
-int ib_at_ats_list(struct ib_at_ats_caller *caller, const union ib_gid *gid,
+int ib_at_ats_set(struct ib_at_ats_writer *writer, const struct ib_at_ats_record *record);
+int ib_at_ats_delete(struct ib_at_ats_writer *writer, const struct ib_at_ats_record *record);
+int ib_at_ats_list(struct ib_at_ats_writer *writer, const union ib_gid *gid,
 		   struct ib_at_ats_record **records, unsigned int *count);
-void ib_at_ats_hurry(struct ib_at_ats_caller *caller);
+void ib_at_ats_hurry(struct ib_at_ats_writer *writer);
 
 #endif

@@ -20,11 +20,11 @@ static inline const struct ib_at_ats_entry *ib_at_answer_entries(const struct ib
 	return (const void *)answer->items;
 }
 
-const struct ib_at_answer *ib_at_ats_ask_ip(struct ib_at_step *step,
+const struct ib_at_answer *ib_at_ats_ask_ip(struct ib_at_attempt *attempt,
 					    const struct ib_at_port_state *state,
 					    const struct ib_at_endpoint *local,
 					    const struct in6_addr *ip, u32 flags, u8 *origin);
-const struct ib_at_answer *ib_at_ats_ask_gid(struct ib_at_step *step,
+const struct ib_at_answer *ib_at_ats_ask_gid(struct ib_at_attempt *attempt,
 					     const struct ib_at_port_state *state,
 					     const struct ib_at_endpoint *local,
 					     const union ib_gid *gid, u8 *origin);

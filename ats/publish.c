@@ -49,7 +49,7 @@ enum {
 /**
  * struct ib_at_publisher - one port's ATS records
  * @port: the port
- * @caller: its way to the SA
+ * @writer: its way to the SA
  * @wq: where @work runs
  * @work: one round; the only writer of @partitions
  * @flags: what the next round must do
@@ -60,7 +60,7 @@ enum {
  */
 struct ib_at_publisher {
 	struct ib_at_port *port;
-	struct ib_at_ats_caller caller;
+	struct ib_at_ats_writer writer;
 	struct workqueue_struct *wq;
 	struct delayed_work work;
 	unsigned long flags;
@@ -147,7 +147,7 @@ static bool find_newcomer(struct ib_at_publisher *publisher, struct ib_at_endpoi
 }
 
 /* Drop what we believed of the partitions that a listing of @gid is about to settle. */
-static void forget_stored(struct ib_at_publisher *publisher, const union ib_gid *gid)
+static void invalidate_stored(struct ib_at_publisher *publisher, const union ib_gid *gid)
 {
 	struct partition *partition;
 
@@ -167,11 +167,11 @@ static int list_records(struct ib_at_publisher *publisher, const union ib_gid *g
 	int ret;
 
 	/* An SA that will not list may still store. */
-	ret = ib_at_ats_list(&publisher->caller, gid, &records, &count);
+	ret = ib_at_ats_list(&publisher->writer, gid, &records, &count);
 	if (ret && ret != -EREMOTEIO)
 		return ret;
 	if (!ret)
-		forget_stored(publisher, gid);
+		invalidate_stored(publisher, gid);
 
 	ret = 0;
 	for (i = 0; i < count; i++) {
@@ -257,8 +257,8 @@ static int write_slot(struct ib_at_publisher *publisher, struct partition *parti
 	    (empty || !test_bit(slot, partition->due)))
 		return 0;
 
-	ret = empty ? ib_at_ats_delete(&publisher->caller, &record) :
-		      ib_at_ats_set(&publisher->caller, &record);
+	ret = empty ? ib_at_ats_delete(&publisher->writer, &record) :
+		      ib_at_ats_set(&publisher->writer, &record);
 	/* A record that we may no longer delete is left to its lease. */
 	if (empty && ret == -EREMOTEIO)
 		ret = 0;
@@ -376,7 +376,7 @@ static void publish_work(struct work_struct *work)
 		port_gid = state->gids[0].gid;
 	rcu_read_unlock();
 	/* The port's return starts another round. */
-	if (!port_gid.global.interface_id || publisher->caller.gave_up)
+	if (!port_gid.global.interface_id || publisher->writer.gave_up)
 		return;
 
 	if (publishing(publisher)) {
@@ -474,7 +474,7 @@ void ib_at_publisher_leave(struct ib_at_publisher *publisher)
 	if (!test_and_set_bit(LEAVING, &publisher->flags))
 		mod_delayed_work(publisher->wq, &publisher->work, 0);
 	spin_unlock_bh(&publisher->lock);
-	ib_at_ats_hurry(&publisher->caller);
+	ib_at_ats_hurry(&publisher->writer);
 }
 
 /* Wait for the last round. */
@@ -492,8 +492,8 @@ struct ib_at_publisher *ib_at_publisher_create(struct ib_at_port *port, struct w
 	publisher->port = port;
 	publisher->wq = wq;
 	publisher->renew_at = jiffies;
-	publisher->caller.sa = port->sa;
-	init_waitqueue_head(&publisher->caller.wait);
+	publisher->writer.sa = port->sa;
+	init_waitqueue_head(&publisher->writer.wait);
 	INIT_DELAYED_WORK(&publisher->work, publish_work);
 	spin_lock_init(&publisher->lock);
 	INIT_LIST_HEAD(&publisher->partitions);

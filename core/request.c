@@ -3,9 +3,9 @@
  * A request's life: wait, deadline, complete once, cancel.
  *
  * The caller owns struct ib_at_req and may free it once it is idle. All that a
- * timer or an event can reach is therefore in struct ib_at_op, which is ours,
- * and which only its own work item frees. The two are tied and untied under a
- * lock that is part of neither.
+ * timer or an event can reach is therefore in struct ib_at_pending, which is
+ * ours, and which only its own work item frees. The two are tied and untied
+ * under a lock that is part of neither.
  */
 
 #include <linux/hash.h>
@@ -20,42 +20,42 @@
 #define REQ_LOCK_BITS	8
 
 /**
- * struct ib_at_op - a request that waits
- * @work: runs a step, when woken or when its time comes
- * @lock: the request's lock; guards @req and @holds
+ * struct ib_at_pending - a request that waits
+ * @work: runs an attempt, when woken or when its time comes
+ * @lock: the request's lock; guards @req and @waiters
  * @req: NULL once the request has ended
- * @holds: its &struct ib_at_hold
- * @node: in ops
+ * @waiters: its &struct ib_at_waiter
+ * @node: in pending_list
  * @started: when it was submitted
  * @deadline: when it fails
- * @net_gone: its namespace is waiting for it to end; set under ops_lock
- * @call: what is asked, pointing into @opts and @args
+ * @net_gone: its namespace is waiting for it to end; set under pending_lock
+ * @desc: what is asked, pointing into @opts and @args
  * @opts: the caller's path options
  * @args: the caller's arguments
  */
-struct ib_at_op {
+struct ib_at_pending {
 	struct delayed_work work;
 	spinlock_t *lock;	/* one of req_locks */
 	struct ib_at_req *req;
-	struct list_head holds;
+	struct list_head waiters;
 	struct list_head node;
 	unsigned long started;
 	unsigned long deadline;
 	bool net_gone;
-	struct ib_at_call call;
+	struct ib_at_req_desc desc;
 	struct ib_at_path_opts opts;
 	u64 args[];
 };
 
-struct workqueue_struct *ib_at_engine_wq;
+struct workqueue_struct *ib_at_wq;
 static struct workqueue_struct *callback_wq;
 
-/* Each guards the op, node and status of the requests that hash to it. */
+/* Each guards the pending state, node and status of the requests that hash to it. */
 static spinlock_t req_locks[1 << REQ_LOCK_BITS];
 
-static DEFINE_SPINLOCK(ops_lock);
-static LIST_HEAD(ops);
-static atomic_t ops_in_dead_nets;
+static DEFINE_SPINLOCK(pending_lock);
+static LIST_HEAD(pending_list);
+static atomic_t pending_in_dead_nets;
 
 static spinlock_t *req_lock(const struct ib_at_req *req)
 {
@@ -143,167 +143,167 @@ static void req_complete(struct ib_at_req *req, int status)
 	}
 }
 
-static void op_wake(struct ib_at_op *op)
+static void pending_wake(struct ib_at_pending *pending)
 {
-	mod_delayed_work(ib_at_engine_wq, &op->work, 0);
+	mod_delayed_work(ib_at_wq, &pending->work, 0);
 }
 
-static void op_release_holds(struct ib_at_op *op, bool all)
+static void pending_release_waiters(struct ib_at_pending *pending, bool all)
 {
-	struct ib_at_hold *hold, *next;
+	struct ib_at_waiter *waiter, *next;
 
-	list_for_each_entry_safe(hold, next, &op->holds, node) {
-		if (hold->wanted && !all) {
-			hold->wanted = false;
+	list_for_each_entry_safe(waiter, next, &pending->waiters, node) {
+		if (waiter->wanted && !all) {
+			waiter->wanted = false;
 			continue;
 		}
-		list_del(&hold->node);
-		hold->release(hold);
+		list_del(&waiter->node);
+		waiter->release(waiter);
 	}
 }
 
-/* Afterwards nothing else wakes the op. Its work must run once more, to free it. */
-static void op_detach(struct ib_at_op *op)
+/* Afterwards nothing else wakes the pending request. Its work must run once more, to free it. */
+static void pending_detach(struct ib_at_pending *pending)
 {
-	lockdep_assert_held(op->lock);
+	lockdep_assert_held(pending->lock);
 
-	op_release_holds(op, true);
-	spin_lock(&ops_lock);
-	list_del(&op->node);
-	if (op->net_gone && atomic_dec_and_test(&ops_in_dead_nets))
-		wake_up_var(&ops_in_dead_nets);
-	spin_unlock(&ops_lock);
+	pending_release_waiters(pending, true);
+	spin_lock(&pending_lock);
+	list_del(&pending->node);
+	if (pending->net_gone && atomic_dec_and_test(&pending_in_dead_nets))
+		wake_up_var(&pending_in_dead_nets);
+	spin_unlock(&pending_lock);
 
-	op->req->op = NULL;
-	op->req = NULL;
+	pending->req->pending = NULL;
+	pending->req = NULL;
 	ib_at_stat_dec(IB_AT_STAT_PENDING);
 }
 
-/* Fail for a reason that no step gave. */
-static int req_refuse(struct ib_at_req *req, const struct ib_at_call *call,
+/* Fail for a reason that no attempt gave. */
+static int req_refuse(struct ib_at_req *req, const struct ib_at_req_desc *desc,
 		      enum ib_at_reason reason)
 {
 	int ret = ib_at_error_set(&req->error, IB_AT_STAGE_REQUEST, reason, NULL);
 
-	ib_at_failure_record(call->net, NULL, req);
+	ib_at_failure_record(desc->net, NULL, req);
 	return ret;
 }
 
-/* Unless this returns -EINPROGRESS, the op is detached. */
-static int op_step(struct ib_at_op *op)
+/* Unless this returns -EINPROGRESS, the pending request is detached. */
+static int pending_retry(struct ib_at_pending *pending)
 {
-	struct ib_at_step step = {
-		.call = &op->call,
-		.req = op->req,
-		.op = op,
-		.wake_at = op->deadline,
-		.expired = time_after_eq(jiffies, op->deadline),
+	struct ib_at_attempt attempt = {
+		.desc = &pending->desc,
+		.req = pending->req,
+		.pending = pending,
+		.wake_at = pending->deadline,
+		.expired = time_after_eq(jiffies, pending->deadline),
 	};
 	long delay;
 	int ret;
 
-	lockdep_assert_held(op->lock);
+	lockdep_assert_held(pending->lock);
 
-	if (READ_ONCE(op->net_gone))
-		ret = req_refuse(op->req, &op->call, IB_AT_NAMESPACE_GONE);
+	if (READ_ONCE(pending->net_gone))
+		ret = req_refuse(pending->req, &pending->desc, IB_AT_NAMESPACE_GONE);
 	else
-		ret = ib_at_run_step(op->call.step, &step);
+		ret = ib_at_run_attempt(pending->desc.resolve, &attempt);
 	if (ret != -EINPROGRESS) {
-		op_detach(op);
+		pending_detach(pending);
 		return ret;
 	}
 
-	op_release_holds(op, false);
-	delay = max_t(long, step.wake_at - jiffies, 0);
+	pending_release_waiters(pending, false);
+	delay = max_t(long, attempt.wake_at - jiffies, 0);
 	/* The timer wheel fires a long timer up to an eighth late. */
 	if (delay >= 64)
 		delay -= delay / 8;
-	/* Does nothing if a wake-up came during the step, as it should. */
-	queue_delayed_work(ib_at_engine_wq, &op->work, delay);
+	/* Does nothing if a wake-up came during the attempt, as it should. */
+	queue_delayed_work(ib_at_wq, &pending->work, delay);
 	return ret;
 }
 
-static void op_work(struct work_struct *work)
+static void pending_work(struct work_struct *work)
 {
-	struct ib_at_op *op = container_of(to_delayed_work(work), struct ib_at_op, work);
+	struct ib_at_pending *pending = container_of(to_delayed_work(work), struct ib_at_pending, work);
 	struct ib_at_req *req;
 	bool ended = true;
 
-	spin_lock_bh(op->lock);
-	req = op->req;
+	spin_lock_bh(pending->lock);
+	req = pending->req;
 	if (req) {
 		int ret;
 
 		/* A submitter that we overtook has set a timer, which would shut out ours. */
-		if (delayed_work_pending(&op->work))
-			cancel_delayed_work(&op->work);
-		ret = op_step(op);
+		if (delayed_work_pending(&pending->work))
+			cancel_delayed_work(&pending->work);
+		ret = pending_retry(pending);
 		ended = ret != -EINPROGRESS;
 		if (ended)
 			req_complete(req, ret);
 	}
-	spin_unlock_bh(op->lock);
+	spin_unlock_bh(pending->lock);
 
 	if (ended) {
-		cancel_delayed_work(&op->work);
-		kfree(op);
+		cancel_delayed_work(&pending->work);
+		kfree(pending);
 	}
 }
 
-static struct ib_at_op *op_alloc(struct ib_at_req *req, const struct ib_at_call *call)
+static struct ib_at_pending *pending_alloc(struct ib_at_req *req, const struct ib_at_req_desc *desc)
 {
-	struct ib_at_op *op = kmalloc(sizeof(*op) + call->args_size, GFP_ATOMIC | __GFP_NOWARN);
+	struct ib_at_pending *pending = kmalloc(sizeof(*pending) + desc->args_size, GFP_ATOMIC | __GFP_NOWARN);
 
-	if (!op)
+	if (!pending)
 		return NULL;
 
-	INIT_DELAYED_WORK(&op->work, op_work);
-	INIT_LIST_HEAD(&op->holds);
-	op->lock = req_lock(req);
-	op->req = req;
-	op->net_gone = false;
-	op->started = jiffies;
-	op->deadline = op->started +
-		       msecs_to_jiffies(call->timeout_ms ?: IB_AT_DEFAULT_TIMEOUT_MS);
-	op->call = *call;
-	op->call.args = memcpy(op->args, call->args, call->args_size);
-	if (call->opts) {
-		op->opts = *call->opts;
-		op->call.opts = &op->opts;
+	INIT_DELAYED_WORK(&pending->work, pending_work);
+	INIT_LIST_HEAD(&pending->waiters);
+	pending->lock = req_lock(req);
+	pending->req = req;
+	pending->net_gone = false;
+	pending->started = jiffies;
+	pending->deadline = pending->started +
+		       msecs_to_jiffies(desc->timeout_ms ?: IB_AT_DEFAULT_TIMEOUT_MS);
+	pending->desc = *desc;
+	pending->desc.args = memcpy(pending->args, desc->args, desc->args_size);
+	if (desc->opts) {
+		pending->opts = *desc->opts;
+		pending->desc.opts = &pending->opts;
 	}
-	return op;
+	return pending;
 }
 
-/* Returns the first step's result, with the op attached only if it waits. */
-static int op_start(struct ib_at_req *req, const struct ib_at_call *call)
+/* Returns the first attempt's result, with the pending request attached only if it waits. */
+static int pending_start(struct ib_at_req *req, const struct ib_at_req_desc *desc)
 {
-	struct ib_at_op *op = op_alloc(req, call);
+	struct ib_at_pending *pending = pending_alloc(req, desc);
 	bool net_alive;
 	int ret;
 
-	if (!op)
-		return req_refuse(req, call, IB_AT_NO_MEMORY);
+	if (!pending)
+		return req_refuse(req, desc, IB_AT_NO_MEMORY);
 
-	spin_lock(&ops_lock);
-	net_alive = check_net(call->net);
+	spin_lock(&pending_lock);
+	net_alive = check_net(desc->net);
 	if (net_alive)
-		list_add_tail(&op->node, &ops);
-	spin_unlock(&ops_lock);
+		list_add_tail(&pending->node, &pending_list);
+	spin_unlock(&pending_lock);
 	if (!net_alive) {
-		kfree(op);
-		return req_refuse(req, call, IB_AT_NAMESPACE_GONE);
+		kfree(pending);
+		return req_refuse(req, desc, IB_AT_NAMESPACE_GONE);
 	}
 
-	req->op = op;
+	req->pending = pending;
 	ib_at_stat_inc(IB_AT_STAT_PENDING);
-	ret = op_step(op);
+	ret = pending_retry(pending);
 	if (ret != -EINPROGRESS)
-		op_wake(op);
+		pending_wake(pending);
 	return ret;
 }
 
-/* The first try, which gave @ret, blocked or must be reported by callback. */
-int ib_at_submit_slowly(struct ib_at_req *req, const struct ib_at_call *call, int ret)
+/* The first try, which gave @ret, must wait or be reported by callback. */
+int ib_at_submit_slowly(struct ib_at_req *req, const struct ib_at_req_desc *desc, int ret)
 {
 	spinlock_t *lock = req_lock(req);
 	enum ib_at_reason reason;
@@ -311,13 +311,13 @@ int ib_at_submit_slowly(struct ib_at_req *req, const struct ib_at_call *call, in
 	spin_lock_bh(lock);
 	reason = req_enlist(req);
 	if (reason) {
-		ret = req_refuse(req, call, reason);
+		ret = req_refuse(req, desc, reason);
 		ib_at_req_set_idle(req);
 		goto unlock;
 	}
 
 	if (ret)
-		ret = op_start(req, call);
+		ret = pending_start(req, desc);
 	if (!ret && req->flags & IB_AT_REQ_ALWAYS_CALLBACK) {
 		req_complete(req, 0);
 		ret = -EINPROGRESS;
@@ -330,7 +330,7 @@ unlock:
 }
 
 /* Why a request cannot even be tried. @state is what claiming it found. */
-int ib_at_submit_refuse(struct ib_at_req *req, const struct ib_at_call *call, int state)
+int ib_at_submit_refuse(struct ib_at_req *req, const struct ib_at_req_desc *desc, int state)
 {
 	enum ib_at_reason reason = IB_AT_CANCELLED;
 	int ret;
@@ -340,108 +340,108 @@ int ib_at_submit_refuse(struct ib_at_req *req, const struct ib_at_call *call, in
 	if (state)
 		return ib_at_error_set(&req->error, IB_AT_STAGE_REQUEST, reason, NULL);
 
-	if (!call->net)
+	if (!desc->net)
 		reason = IB_AT_BAD_ARGUMENT;
-	else if (call->timeout_ms > IB_AT_MAX_TIMEOUT_MS)
+	else if (desc->timeout_ms > IB_AT_MAX_TIMEOUT_MS)
 		reason = IB_AT_BAD_TIMEOUT;
-	ret = req_refuse(req, call, reason);
+	ret = req_refuse(req, desc, reason);
 	ib_at_req_set_idle(req);
 	return ret;
 }
 
-int ib_at_fail(struct ib_at_step *step, enum ib_at_reason reason)
+int ib_at_fail(struct ib_at_attempt *attempt, enum ib_at_reason reason)
 {
-	return ib_at_error_set(&step->req->error, step->stage, reason, step->dev);
+	return ib_at_error_set(&attempt->req->error, attempt->stage, reason, attempt->dev);
 }
 
-/* Wait for a hold's wake-up, or give up if the deadline has come. */
-int ib_at_block(struct ib_at_step *step, enum ib_at_reason if_expired)
+/* Wait to be woken, or give up if the deadline has come. */
+int ib_at_defer(struct ib_at_attempt *attempt, enum ib_at_reason if_expired)
 {
-	return step->expired ? ib_at_fail(step, if_expired) : -EINPROGRESS;
+	return attempt->expired ? ib_at_fail(attempt, if_expired) : -EINPROGRESS;
 }
 
 /* Has @time come? If not, a waiting request tries again then. */
-bool ib_at_reached(struct ib_at_step *step, unsigned long time)
+bool ib_at_reached(struct ib_at_attempt *attempt, unsigned long time)
 {
 	if (time_after_eq(jiffies, time))
 		return true;
-	if (time_before(time, step->wake_at))
-		step->wake_at = time;
+	if (time_before(time, attempt->wake_at))
+		attempt->wake_at = time;
 	return false;
 }
 
-unsigned long ib_at_started(const struct ib_at_step *step)
+unsigned long ib_at_started(const struct ib_at_attempt *attempt)
 {
-	return step->op ? step->op->started : jiffies;
+	return attempt->pending ? attempt->pending->started : jiffies;
 }
 
-void ib_at_hold_add(struct ib_at_step *step, struct ib_at_hold *hold,
-		    void (*release)(struct ib_at_hold *hold))
+void ib_at_waiter_add(struct ib_at_attempt *attempt, struct ib_at_waiter *waiter,
+		    void (*release)(struct ib_at_waiter *waiter))
 {
-	lockdep_assert_held(step->op->lock);
+	lockdep_assert_held(attempt->pending->lock);
 
-	hold->op = step->op;
-	hold->release = release;
-	hold->wanted = true;
-	list_add(&hold->node, &step->op->holds);
+	waiter->pending = attempt->pending;
+	waiter->release = release;
+	waiter->wanted = true;
+	list_add(&waiter->node, &attempt->pending->waiters);
 }
 
-/* The request's holds of one kind, newest first; start with NULL. */
-struct ib_at_hold *ib_at_hold_next(struct ib_at_step *step, struct ib_at_hold *prev,
-				   void (*release)(struct ib_at_hold *hold))
+/* The request's waiters of one kind, newest first; start with NULL. */
+struct ib_at_waiter *ib_at_waiter_next(struct ib_at_attempt *attempt, struct ib_at_waiter *prev,
+				   void (*release)(struct ib_at_waiter *waiter))
 {
-	struct ib_at_hold *hold = list_prepare_entry(prev, &step->op->holds, node);
+	struct ib_at_waiter *waiter = list_prepare_entry(prev, &attempt->pending->waiters, node);
 
-	list_for_each_entry_continue(hold, &step->op->holds, node)
-		if (hold->release == release)
-			return hold;
+	list_for_each_entry_continue(waiter, &attempt->pending->waiters, node)
+		if (waiter->release == release)
+			return waiter;
 	return NULL;
 }
 
-/* The caller holds a lock that the hold's release function takes. */
-void ib_at_hold_wake(struct ib_at_hold *hold)
+/* The caller holds a lock that the waiter's release function takes. */
+void ib_at_waiter_wake(struct ib_at_waiter *waiter)
 {
-	op_wake(hold->op);
+	pending_wake(waiter->pending);
 }
 
 /* Something changed under the requests of @net, or of all namespaces. */
 void ib_at_requests_wake(const struct net *net)
 {
-	struct ib_at_op *op;
+	struct ib_at_pending *pending;
 
-	spin_lock_bh(&ops_lock);
-	list_for_each_entry(op, &ops, node)
-		if (!net || op->call.net == net)
-			op_wake(op);
-	spin_unlock_bh(&ops_lock);
+	spin_lock_bh(&pending_lock);
+	list_for_each_entry(pending, &pending_list, node)
+		if (!net || pending->desc.net == net)
+			pending_wake(pending);
+	spin_unlock_bh(&pending_lock);
 }
 
 /* Fail a dying namespace's requests, and wait until none can touch it. */
 void ib_at_requests_end(const struct net *net)
 {
-	struct ib_at_op *op;
+	struct ib_at_pending *pending;
 
-	spin_lock_bh(&ops_lock);
-	list_for_each_entry(op, &ops, node) {
-		if (op->call.net != net)
+	spin_lock_bh(&pending_lock);
+	list_for_each_entry(pending, &pending_list, node) {
+		if (pending->desc.net != net)
 			continue;
-		WRITE_ONCE(op->net_gone, true);
-		atomic_inc(&ops_in_dead_nets);
-		op_wake(op);
+		WRITE_ONCE(pending->net_gone, true);
+		atomic_inc(&pending_in_dead_nets);
+		pending_wake(pending);
 	}
-	spin_unlock_bh(&ops_lock);
-	wait_var_event(&ops_in_dead_nets, !atomic_read(&ops_in_dead_nets));
+	spin_unlock_bh(&pending_lock);
+	wait_var_event(&pending_in_dead_nets, !atomic_read(&pending_in_dead_nets));
 }
 
 static bool req_try_cancel(struct ib_at_req *req)
 {
-	struct ib_at_op *op = req->op;
+	struct ib_at_pending *pending = req->pending;
 
 	lockdep_assert_held(req_lock(req));
 
-	if (op) {
-		op_detach(op);
-		op_wake(op);
+	if (pending) {
+		pending_detach(pending);
+		pending_wake(pending);
 	} else if (!req->done || !cancel_work(&req->work)) {
 		return false;
 	}
@@ -508,7 +508,7 @@ void __ib_at_req_init(struct ib_at_req *req, struct ib_at_client *client,
 	req->flags = flags;
 	req->client = client;
 	req->done = done;
-	req->op = NULL;
+	req->pending = NULL;
 	INIT_LIST_HEAD(&req->node);
 	if (done)
 		req->work.func = req_callback;
@@ -567,12 +567,12 @@ int ib_at_requests_init(void)
 		spin_lock_init(&req_locks[i]);
 
 	/* Per CPU, so that a burst starts new threads only for work that sleeps. */
-	ib_at_engine_wq = alloc_workqueue("ib_at", WQ_MEM_RECLAIM | WQ_PERCPU, 0);
-	if (!ib_at_engine_wq)
+	ib_at_wq = alloc_workqueue("ib_at", WQ_MEM_RECLAIM | WQ_PERCPU, 0);
+	if (!ib_at_wq)
 		return -ENOMEM;
-	callback_wq = alloc_workqueue("ib_at_callback", WQ_MEM_RECLAIM | WQ_PERCPU, 0);
+	callback_wq = alloc_workqueue("ib_at_req_descback", WQ_MEM_RECLAIM | WQ_PERCPU, 0);
 	if (!callback_wq) {
-		destroy_workqueue(ib_at_engine_wq);
+		destroy_workqueue(ib_at_wq);
 		return -ENOMEM;
 	}
 	return 0;
@@ -580,6 +580,6 @@ int ib_at_requests_init(void)
 
 void ib_at_requests_exit(void)
 {
-	destroy_workqueue(ib_at_engine_wq);
+	destroy_workqueue(ib_at_wq);
 	destroy_workqueue(callback_wq);
 }

@@ -9,13 +9,13 @@
 #define IB_AT_REQ_BUSY		1
 #define IB_AT_REQ_CANCELLER	2
 
-struct ib_at_step;
+struct ib_at_attempt;
 
 /**
- * struct ib_at_call - what a request is to do
- * @step: tries to answer from what is known now. It runs under RCU, never
+ * struct ib_at_req_desc - what a request is to do
+ * @resolve: tries to answer from what is known now. It runs under RCU, never
  *	sleeps, and starts from the top each time, so an answer never mixes two
- *	states of the host. Returns 0, ib_at_fail() or ib_at_block().
+ *	states of the host. Returns 0, ib_at_fail() or ib_at_defer().
  * @net: the namespace
  * @args: arguments, copied if the request has to wait
  * @args_size: their size
@@ -23,8 +23,8 @@ struct ib_at_step;
  * @result: the caller's memory
  * @timeout_ms: the deadline, or 0
  */
-struct ib_at_call {
-	int (*step)(struct ib_at_step *step);
+struct ib_at_req_desc {
+	int (*resolve)(struct ib_at_attempt *attempt);
 	struct net *net;
 	const void *args;
 	size_t args_size;
@@ -34,21 +34,21 @@ struct ib_at_call {
 };
 
 /**
- * struct ib_at_step - one try at an answer
- * @call: what is asked
+ * struct ib_at_attempt - one try at an answer
+ * @desc: what is asked
  * @req: who asks
- * @op: the waiting request. NULL on the first try, which can hold nothing: if
- *	that blocks, a second follows at once.
+ * @pending: the waiting request. NULL on the first try, which can add no waiter:
+ *	if that must wait, a second follows at once.
  * @dev: the interface that a failure would name
  * @peer: the IP address or GID that a failure would name
- * @wake_at: when to try again unprompted; valid with @op
+ * @wake_at: when to try again unprompted; valid with @pending
  * @stage: the stage that a failure would name
  * @expired: this is the last try
  */
-struct ib_at_step {
-	const struct ib_at_call *call;
+struct ib_at_attempt {
+	const struct ib_at_req_desc *desc;
 	struct ib_at_req *req;
-	struct ib_at_op *op;
+	struct ib_at_pending *pending;
 	const struct net_device *dev;
 	struct in6_addr peer;
 	unsigned long wake_at;
@@ -57,61 +57,61 @@ struct ib_at_step {
 };
 
 /**
- * struct ib_at_hold - something that a waiting request watches or keeps
+ * struct ib_at_waiter - a pending request's place in the queue of what it waits for
  * @node: in its request's list
- * @op: that request
- * @release: frees it, after which nobody may pass it to ib_at_hold_wake()
- * @wanted: set by a step that still needs it; the others are released
+ * @pending: that request
+ * @release: frees it, after which nobody may pass it to ib_at_waiter_wake()
+ * @wanted: set by an attempt that still needs it; the others are released
  */
-struct ib_at_hold {
+struct ib_at_waiter {
 	struct list_head node;
-	struct ib_at_op *op;
-	void (*release)(struct ib_at_hold *hold);
+	struct ib_at_pending *pending;
+	void (*release)(struct ib_at_waiter *waiter);
 	bool wanted;
 };
 
 /* For work that the answering of requests depends on. */
-extern struct workqueue_struct *ib_at_engine_wq;
+extern struct workqueue_struct *ib_at_wq;
 
-int ib_at_submit_refuse(struct ib_at_req *req, const struct ib_at_call *call, int state);
-int ib_at_submit_slowly(struct ib_at_req *req, const struct ib_at_call *call, int ret);
+int ib_at_submit_refuse(struct ib_at_req *req, const struct ib_at_req_desc *desc, int state);
+int ib_at_submit_slowly(struct ib_at_req *req, const struct ib_at_req_desc *desc, int ret);
 
 static inline void ib_at_req_set_idle(struct ib_at_req *req)
 {
 	atomic_fetch_sub_release(IB_AT_REQ_BUSY, &req->state);
 }
 
-static __always_inline int ib_at_run_step(int (*run)(struct ib_at_step *step),
-					  struct ib_at_step *step)
+static __always_inline int ib_at_run_attempt(int (*run)(struct ib_at_attempt *attempt),
+					  struct ib_at_attempt *attempt)
 {
 	int ret;
 
 	rcu_read_lock();
-	ret = run(step);
+	ret = run(attempt);
 	if (likely(!ret))
-		step->req->error.reason = IB_AT_OK;
+		attempt->req->error.reason = IB_AT_OK;
 	else if (ret != -EINPROGRESS)
-		ib_at_failure_record(step->call->net, &step->peer, step->req);
+		ib_at_failure_record(attempt->desc->net, &attempt->peer, attempt->req);
 	rcu_read_unlock();
 	return ret;
 }
 
-/* Inline, so that a warm hit calls its step directly. */
-static __always_inline int ib_at_submit(struct ib_at_req *req, const struct ib_at_call *call)
+/* Inline, so that a warm hit calls its attempt directly. */
+static __always_inline int ib_at_submit(struct ib_at_req *req, const struct ib_at_req_desc *desc)
 {
-	int (*run)(struct ib_at_step *step) = call->step;
-	struct ib_at_step step = { .call = call, .req = req };
+	int (*run)(struct ib_at_attempt *attempt) = desc->resolve;
+	struct ib_at_attempt attempt = { .desc = desc, .req = req };
 	int ret, state;
 
 	ib_at_stat_inc(IB_AT_STAT_REQUESTS);
 	state = atomic_cmpxchg_acquire(&req->state, 0, IB_AT_REQ_BUSY);
-	if (unlikely(state || !call->net || call->timeout_ms > IB_AT_MAX_TIMEOUT_MS ||
+	if (unlikely(state || !desc->net || desc->timeout_ms > IB_AT_MAX_TIMEOUT_MS ||
 		     READ_ONCE(req->client->dead)))
-		return ib_at_submit_refuse(req, call, state);
+		return ib_at_submit_refuse(req, desc, state);
 
-	ret = ib_at_run_step(run, &step);
+	ret = ib_at_run_attempt(run, &attempt);
 	if (unlikely(ret == -EINPROGRESS || (!ret && req->flags & IB_AT_REQ_ALWAYS_CALLBACK)))
-		return ib_at_submit_slowly(req, call, ret);
+		return ib_at_submit_slowly(req, desc, ret);
 	ib_at_req_set_idle(req);
 	return ret;
 }
@@ -122,16 +122,16 @@ static inline bool ib_at_in_background(const struct ib_at_req *req)
 }
 
 int ib_at_wait_until(struct ib_at_req *req, unsigned long deadline);
-int ib_at_fail(struct ib_at_step *step, enum ib_at_reason reason);
-int ib_at_block(struct ib_at_step *step, enum ib_at_reason if_expired);
-bool ib_at_reached(struct ib_at_step *step, unsigned long time);
-unsigned long ib_at_started(const struct ib_at_step *step);
+int ib_at_fail(struct ib_at_attempt *attempt, enum ib_at_reason reason);
+int ib_at_defer(struct ib_at_attempt *attempt, enum ib_at_reason if_expired);
+bool ib_at_reached(struct ib_at_attempt *attempt, unsigned long time);
+unsigned long ib_at_started(const struct ib_at_attempt *attempt);
 
-void ib_at_hold_add(struct ib_at_step *step, struct ib_at_hold *hold,
-		    void (*release)(struct ib_at_hold *hold));
-struct ib_at_hold *ib_at_hold_next(struct ib_at_step *step, struct ib_at_hold *prev,
-				   void (*release)(struct ib_at_hold *hold));
-void ib_at_hold_wake(struct ib_at_hold *hold);
+void ib_at_waiter_add(struct ib_at_attempt *attempt, struct ib_at_waiter *waiter,
+		    void (*release)(struct ib_at_waiter *waiter));
+struct ib_at_waiter *ib_at_waiter_next(struct ib_at_attempt *attempt, struct ib_at_waiter *prev,
+				   void (*release)(struct ib_at_waiter *waiter));
+void ib_at_waiter_wake(struct ib_at_waiter *waiter);
 
 void ib_at_requests_wake(const struct net *net);
 void ib_at_requests_end(const struct net *net);

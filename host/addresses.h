@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef IB_AT_LOCAL_ADDR_H
-#define IB_AT_LOCAL_ADDR_H
+#ifndef IB_AT_ADDRESSES_H
+#define IB_AT_ADDRESSES_H
 
 #include "ib_addr.h"
 

@@ -4,11 +4,11 @@
 
 #include "host/route.h"
 
-int ib_at_arp_resolve(struct ib_at_step *step, const struct ib_at_hop *hop,
+int ib_at_arp_resolve(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
 		      struct ib_at_addr *result);
-int ib_at_arp_self(struct ib_at_step *step, const struct ib_at_hop *hop,
+int ib_at_arp_self(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
 		   struct ib_at_addr *result);
-bool ib_at_arp_doubt(struct net_device *dev, const struct in6_addr *ip, const union ib_gid *gid,
+bool ib_at_arp_reprobe(struct net_device *dev, const struct in6_addr *ip, const union ib_gid *gid,
 		     unsigned long confirmed_after);
 void ib_at_arp_for_each(const struct net *net,
 			void (*visit)(const struct net_device *dev, const union ib_gid *gid,

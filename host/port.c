@@ -146,7 +146,7 @@ bool ib_at_port_confirm_gid(struct ib_at_port *port, u16 index, const union ib_g
 	/* A port that can still be found has not yet stopped its refreshes. */
 	rcu_read_lock();
 	if (ib_at_port_by_number(port->device->index, port->num) == port)
-		queue_delayed_work(ib_at_engine_wq, &port->refresh, 0);
+		queue_delayed_work(ib_at_wq, &port->refresh, 0);
 	rcu_read_unlock();
 	return false;
 }
@@ -200,7 +200,7 @@ static bool same_identity(const struct ib_at_port_state *a, const struct ib_at_p
 static void port_retry(struct ib_at_port *port, int events)
 {
 	atomic_or(events, &port->events);
-	queue_delayed_work(ib_at_engine_wq, &port->refresh, REFRESH_RETRY);
+	queue_delayed_work(ib_at_wq, &port->refresh, REFRESH_RETRY);
 }
 
 static void port_announce(struct ib_at_port *port, const struct ib_at_port_state *state)
@@ -214,7 +214,7 @@ static void port_refresh(struct work_struct *work)
 	struct ib_at_port *port = container_of(to_delayed_work(work), struct ib_at_port, refresh);
 	struct ib_at_port_state *old = rcu_dereference_protected(port->state, true), *state;
 	int events = atomic_xchg(&port->events, 0);
-	bool hard;
+	bool invalidates;
 
 	state = state_read(port);
 	if (IS_ERR(state)) {
@@ -222,14 +222,14 @@ static void port_refresh(struct work_struct *work)
 		return;
 	}
 
-	hard = events & BIT(IB_EVENT_PORT_ERR) || !same_identity(old, state);
-	if (!hard && !(events & SM_EVENTS) && old->sm_lid == state->sm_lid &&
+	invalidates = events & BIT(IB_EVENT_PORT_ERR) || !same_identity(old, state);
+	if (!invalidates && !(events & SM_EVENTS) && old->sm_lid == state->sm_lid &&
 	    old->sm_sl == state->sm_sl) {
 		kfree(state);
 		return;
 	}
-	state->epochs.now = old->epochs.now + 1;
-	state->epochs.hard = hard ? state->epochs.now : old->epochs.hard;
+	state->gens.latest = old->gens.latest + 1;
+	state->gens.valid_from = invalidates ? state->gens.latest : old->gens.valid_from;
 
 	port_ops->changing(port);
 	rcu_assign_pointer(port->state, state);
@@ -253,7 +253,7 @@ static void port_event(struct ib_event_handler *handler, struct ib_event *event)
 		if (event->element.port_num != port->num)
 			return;
 		atomic_or(BIT(event->event), &port->events);
-		mod_delayed_work(ib_at_engine_wq, &port->refresh, 0);
+		mod_delayed_work(ib_at_wq, &port->refresh, 0);
 		break;
 	default:
 		break;
@@ -293,7 +293,7 @@ static int port_add(struct ib_at_port *port, struct ib_device *device, u32 num)
 	port_announce(port, state);
 	ib_register_event_handler(&port->handler);
 	/* For what happened before the handler could hear it. */
-	queue_delayed_work(ib_at_engine_wq, &port->refresh, 0);
+	queue_delayed_work(ib_at_wq, &port->refresh, 0);
 	return 0;
 }
 

@@ -29,20 +29,20 @@ struct ib_at_pkey_entry {
 };
 
 /**
- * struct ib_at_epochs - a port's events, numbered
- * @now: the latest
- * @hard: the latest that voids every earlier answer of the SA. The others, a
- *	new SM or a request to register again, only cast doubt.
+ * struct ib_at_generations - a port's events, numbered
+ * @latest: the present generation
+ * @valid_from: the latest that invalidated every earlier answer of the SA. The
+ *	others, a new SM or a request to register again, only expire them.
  */
-struct ib_at_epochs {
-	u32 now;
-	u32 hard;
+struct ib_at_generations {
+	u32 latest;
+	u32 valid_from;
 };
 
 /**
  * struct ib_at_port_state - a port at one moment; never changed, freed by RCU
  * @port: the port
- * @epochs: its events so far
+ * @gens: its events so far
  * @active: it can carry traffic
  * @lmc: its LID mask count
  * @sm_sl: the SM's service level
@@ -55,7 +55,7 @@ struct ib_at_epochs {
  */
 struct ib_at_port_state {
 	struct ib_at_port *port;
-	struct ib_at_epochs epochs;
+	struct ib_at_generations gens;
 	bool active;
 	u8 lmc;
 	u8 sm_sl;
@@ -129,9 +129,9 @@ static inline bool ib_at_same_partition(u16 a, u16 b)
 	return !((a ^ b) & ~IB_AT_PKEY_FULL);
 }
 
-static inline bool ib_at_epoch_void(const struct ib_at_epochs *epochs, u32 epoch)
+static inline bool ib_at_generation_invalid(const struct ib_at_generations *gens, u32 generation)
 {
-	return (s32)(epoch - epochs->hard) < 0;
+	return (s32)(generation - gens->valid_from) < 0;
 }
 
 const struct ib_at_pkey_entry *ib_at_port_find_pkey(const struct ib_at_port_state *state,

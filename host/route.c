@@ -250,11 +250,11 @@ static __always_inline enum ib_at_reason read_args(const struct ib_at_addr_args 
 	return reason;
 }
 
-static __always_inline enum ib_at_reason find_hop(struct ib_at_step *step,
+static __always_inline enum ib_at_reason find_hop(struct ib_at_attempt *attempt,
 						  const struct ib_at_addr_args *args,
 						  struct ib_at_hop *hop)
 {
-	struct net *net = step->call->net;
+	struct net *net = attempt->desc->net;
 	struct net_device *bound = NULL;
 	enum ib_at_reason reason;
 	bool has_src;
@@ -267,7 +267,7 @@ static __always_inline enum ib_at_reason find_hop(struct ib_at_step *step,
 		bound = dev_get_by_index_rcu(net, hop->ifindex);
 		if (!bound)
 			return IB_AT_NO_INTERFACE;
-		step->dev = bound;
+		attempt->dev = bound;
 		if (!netif_running(bound))
 			return IB_AT_INTERFACE_DOWN;
 	}
@@ -277,23 +277,23 @@ static __always_inline enum ib_at_reason find_hop(struct ib_at_step *step,
 		reason = refine(net, hop, bound, has_src);
 	if (reason)
 		return reason;
-	step->dev = hop->dev;
+	attempt->dev = hop->dev;
 	return netif_running(hop->dev) ? IB_AT_OK : IB_AT_INTERFACE_DOWN;
 }
 
 /* Sets @hop, and the local half of @result. */
-int ib_at_route(struct ib_at_step *step, const struct ib_at_addr_args *args,
+int ib_at_route(struct ib_at_attempt *attempt, const struct ib_at_addr_args *args,
 		struct ib_at_hop *hop, struct ib_at_addr *result)
 {
 	enum ib_at_reason reason;
 
-	step->stage = IB_AT_STAGE_ROUTE;
-	reason = find_hop(step, args, hop);
-	step->peer = hop->dst;
+	attempt->stage = IB_AT_STAGE_ROUTE;
+	reason = find_hop(attempt, args, hop);
+	attempt->peer = hop->dst;
 	if (!reason)
 		reason = ib_at_port_by_netdev(hop->dev, 0, &result->local, &hop->state);
 	if (unlikely(reason))
-		return ib_at_fail(step, reason);
+		return ib_at_fail(attempt, reason);
 
 	result->ifindex = hop->dev->ifindex;
 	ib_at_ip_to_sockaddr(&result->src, &hop->src, result->ifindex);
@@ -303,18 +303,18 @@ int ib_at_route(struct ib_at_step *step, const struct ib_at_addr_args *args,
 }
 
 /* The first interface that works; failing that, what is wrong with the last. */
-static enum ib_at_reason any_interface(struct ib_at_step *step, u16 pkey,
+static enum ib_at_reason any_interface(struct ib_at_attempt *attempt, u16 pkey,
 				       struct ib_at_endpoint *local,
 				       const struct ib_at_port_state **state)
 {
 	enum ib_at_reason reason = IB_AT_NO_INTERFACE;
 	struct net_device *dev;
 
-	for_each_netdev_rcu(step->call->net, dev) {
+	for_each_netdev_rcu(attempt->desc->net, dev) {
 		if (dev->type != ARPHRD_INFINIBAND || !netif_running(dev) ||
 		    netif_is_bond_slave(dev))
 			continue;
-		step->dev = dev;
+		attempt->dev = dev;
 		reason = ib_at_port_by_netdev(dev, pkey, local, state);
 		if (!reason)
 			break;
@@ -322,26 +322,26 @@ static enum ib_at_reason any_interface(struct ib_at_step *step, u16 pkey,
 	return reason;
 }
 
-/* The local end for a peer that is named by GID. Sets step->dev if an interface gave it. */
-int ib_at_route_gid(struct ib_at_step *step, const struct ib_at_gid_args *args,
+/* The local end for a peer that is named by GID. Sets attempt->dev if an interface gave it. */
+int ib_at_route_gid(struct ib_at_attempt *attempt, const struct ib_at_gid_args *args,
 		    struct ib_at_endpoint *local, const struct ib_at_port_state **state)
 {
-	struct net *net = step->call->net;
+	struct net *net = attempt->desc->net;
 	enum ib_at_reason reason;
 
-	step->stage = IB_AT_STAGE_ROUTE;
-	memcpy(&step->peer, &args->dgid, sizeof(step->peer));
+	attempt->stage = IB_AT_STAGE_ROUTE;
+	memcpy(&attempt->peer, &args->dgid, sizeof(attempt->peer));
 	if (!ib_at_gid_is_unicast(&args->dgid)) {
 		reason = IB_AT_NOT_UNICAST;
 	} else if (args->sgid.global.interface_id) {
 		reason = ib_at_port_by_gid(net, &args->sgid, args->pkey ?: IB_DEFAULT_PKEY_FULL,
 					   local, state);
 	} else if (args->ifindex) {
-		step->dev = dev_get_by_index_rcu(net, args->ifindex);
-		reason = step->dev ? ib_at_port_by_netdev(step->dev, args->pkey, local, state) :
+		attempt->dev = dev_get_by_index_rcu(net, args->ifindex);
+		reason = attempt->dev ? ib_at_port_by_netdev(attempt->dev, args->pkey, local, state) :
 				     IB_AT_NO_INTERFACE;
 	} else {
-		reason = any_interface(step, args->pkey, local, state);
+		reason = any_interface(attempt, args->pkey, local, state);
 	}
-	return reason ? ib_at_fail(step, reason) : 0;
+	return reason ? ib_at_fail(attempt, reason) : 0;
 }

@@ -170,7 +170,7 @@ static struct in6_addr numbered(unsigned int number)
 static void slots_follow_the_addresses(struct kunit *test)
 {
 	/* The host's addresses, main one first, and then its slots. A letter is an address. */
-	static const char * const steps[][2] = {
+	static const char * const attempts[][2] = {
 		{ "abc", "abc." }, { "acb", "abc." }, { "ac", "a.c." }, { "acde", "adce" },
 		{ "cde", "cd.e" }, { "fcde", "fdce" }, { "efcd", "edcf" }, { "eedd", "ed.." },
 		{ "", "...." },
@@ -179,13 +179,13 @@ static void slots_follow_the_addresses(struct kunit *test)
 	char got[5] = {};
 	int i, n;
 
-	for (i = 0; i < ARRAY_SIZE(steps); i++) {
-		for (n = 0; steps[i][0][n]; n++)
-			addrs[n] = numbered(steps[i][0][n]);
+	for (i = 0; i < ARRAY_SIZE(attempts); i++) {
+		for (n = 0; attempts[i][0][n]; n++)
+			addrs[n] = numbered(attempts[i][0][n]);
 		ib_at_ats_assign(slots, addrs, n);
 		for (n = 0; n < 4; n++)
 			got[n] = slots[n].s6_addr[15] ?: '.';
-		KUNIT_EXPECT_STREQ(test, &got[0], steps[i][1]);
+		KUNIT_EXPECT_STREQ(test, &got[0], attempts[i][1]);
 	}
 }
 

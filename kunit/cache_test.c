@@ -2,7 +2,7 @@
 /*
  * The cache and its policy against a plain model of the "Path freshness" table,
  * under random requests, replies, events, reports and clock steps. The model
- * has flags where the cache has epochs, and a clock that cannot wrap.
+ * has flags where the cache has gens, and a clock that cannot wrap.
  */
 
 #include <linux/module.h>
@@ -30,21 +30,21 @@ enum row {
 
 static const struct {
 	const char *name;
-	enum ib_at_verdict verdict;
+	enum ib_at_freshness freshness;
 } table[ROWS] = {
-	[YOUNG] = { "young", IB_AT_GOOD },
-	[REFRESH_DUE] = { "due for a refresh", IB_AT_GOOD_REFRESH },
-	[EXPIRED] = { "expired", IB_AT_LAST_RESORT },
-	[DOUBTED] = { "from before a new SM", IB_AT_LAST_RESORT },
-	[GRACE_OVER] = { "the SA is silent for too long", IB_AT_UNUSABLE },
-	[QUESTION_IGNORED] = { "the SA ignores this question for too long", IB_AT_UNUSABLE },
-	[VOIDED] = { "from before a local change", IB_AT_UNUSABLE },
-	[VOIDED_IN_FLIGHT] = { "in flight across a local change", IB_AT_UNUSABLE },
-	[REPORTED] = { "reported or flushed", IB_AT_UNUSABLE },
-	[NO_PATH] = { "the SA has just said no path", IB_AT_GOOD },
-	[NO_PATH_EXPIRED] = { "the SA said no path earlier", IB_AT_UNUSABLE },
-	[EVICTED] = { "evicted", IB_AT_UNUSABLE },
-	[ABSENT] = { "never stored", IB_AT_UNUSABLE },
+	[YOUNG] = { "young", IB_AT_YOUNG },
+	[REFRESH_DUE] = { "due for a refresh", IB_AT_REFRESH_DUE },
+	[EXPIRED] = { "expired", IB_AT_EXPIRED },
+	[DOUBTED] = { "from before a new SM", IB_AT_EXPIRED },
+	[GRACE_OVER] = { "the SA is silent for too long", IB_AT_INVALID },
+	[QUESTION_IGNORED] = { "the SA ignores this question for too long", IB_AT_INVALID },
+	[VOIDED] = { "from before a local change", IB_AT_INVALID },
+	[VOIDED_IN_FLIGHT] = { "in flight across a local change", IB_AT_INVALID },
+	[REPORTED] = { "reported or flushed", IB_AT_INVALID },
+	[NO_PATH] = { "the SA has just said no path", IB_AT_YOUNG },
+	[NO_PATH_EXPIRED] = { "the SA said no path earlier", IB_AT_INVALID },
+	[EVICTED] = { "evicted", IB_AT_INVALID },
+	[ABSENT] = { "never stored", IB_AT_INVALID },
 };
 
 /* What has happened to a port since a query left it. */
@@ -62,7 +62,7 @@ struct slot {
 	struct history history;
 	/* The query in flight. */
 	bool in_flight;
-	u32 epoch;
+	u32 generation;
 	struct history flight;
 };
 
@@ -71,7 +71,7 @@ struct world {
 	struct rnd_state random;
 	struct ib_at_cache cache;
 	struct ib_at_lifetimes lifetimes;
-	struct ib_at_epochs epochs[PORTS];
+	struct ib_at_generations gens[PORTS];
 	u64 silent_since[PORTS];
 	struct slot slots[KEYS];
 	unsigned int max, step, reached[ROWS];
@@ -145,35 +145,35 @@ static void request(struct world *world)
 	struct slot *slot = any_slot(world);
 	unsigned int port = slot->key.port - 1;
 	u64 *silent_since = &world->silent_since[port], path = 0;
-	enum ib_at_verdict verdict = IB_AT_UNUSABLE;
+	enum ib_at_freshness freshness = IB_AT_INVALID;
 	enum row row = model_row(world, slot);
 	struct ib_at_answer *entry;
 
 	rcu_read_lock();
 	entry = ib_at_cache_find(&world->cache, &slot->key);
 	if (entry) {
-		verdict = ib_at_judge(entry, &world->lifetimes, &world->epochs[port],
+		freshness = ib_at_freshness(entry, &world->lifetimes, &world->gens[port],
 				      *silent_since ? world->now - *silent_since : 0,
 				      world_jiffies(world));
 		path = entry->count ? entry->items[0] : 0;
 		/* As a look-up marks the entry that it is to replace. */
-		if (verdict != IB_AT_GOOD && !slot->asked_at && world_jiffies(world)) {
+		if (freshness != IB_AT_YOUNG && !slot->asked_at && world_jiffies(world)) {
 			entry->asked_at = world_jiffies(world);
 			slot->asked_at = world->now;
 		}
 	}
 	rcu_read_unlock();
 
-	KUNIT_ASSERT_EQ_MSG(world->test, verdict, table[row].verdict, "seed %u, step %u: %s",
+	KUNIT_ASSERT_EQ_MSG(world->test, freshness, table[row].freshness, "seed %u, step %u: %s",
 			    seed, world->step, table[row].name);
-	if (verdict != IB_AT_UNUSABLE)
+	if (freshness != IB_AT_INVALID)
 		KUNIT_ASSERT_EQ(world->test, path, slot->path);
 	world->reached[row]++;
 
-	if (verdict == IB_AT_GOOD || slot->in_flight)
+	if (freshness == IB_AT_YOUNG || slot->in_flight)
 		return;
 	slot->in_flight = true;
-	slot->epoch = world->epochs[port].now;
+	slot->generation = world->gens[port].latest;
 	slot->flight = (struct history){};
 	*silent_since = *silent_since ?: world->now;
 }
@@ -236,7 +236,7 @@ static void reply(struct world *world)
 	KUNIT_ASSERT_NOT_NULL(world->test, answer);
 	answer->key = slot->key;
 	answer->time = world_jiffies(world);
-	answer->epoch = slot->epoch;
+	answer->generation = slot->generation;
 	answer->count = !!slot->path;
 	answer->items[0] = slot->path;
 	ib_at_cache_store(&world->cache, answer, sizeof(u64), world->max);
@@ -244,17 +244,17 @@ static void reply(struct world *world)
 	learn_evictions(world);
 }
 
-/* Nothing is dropped, so the epochs alone must keep old answers from being served. */
+/* Nothing is dropped, so the gens alone must keep old answers from being served. */
 static void port_event(struct world *world)
 {
 	unsigned int port = below(world, PORTS);
-	struct ib_at_epochs *epochs = &world->epochs[port];
+	struct ib_at_generations *gens = &world->gens[port];
 	bool local = !below(world, 3);
 	struct slot *slot;
 
-	epochs->now++;
+	gens->latest++;
 	if (local)
-		epochs->hard = epochs->now;
+		gens->valid_from = gens->latest;
 	for (slot = world->slots; slot < world->slots + KEYS; slot++) {
 		if (slot->key.port != port + 1)
 			continue;
@@ -341,7 +341,7 @@ static void run(struct kunit *test, struct ib_at_lifetimes lifetimes, u64 wrap_a
 	}
 	KUNIT_EXPECT_GT_MSG(test, world->now, wrap_at, "jiffies never wrapped");
 	for (i = 0; i < PORTS; i++)
-		KUNIT_EXPECT_LT_MSG(test, world->epochs[i].now, STEPS, "epochs never wrapped");
+		KUNIT_EXPECT_LT_MSG(test, world->gens[i].latest, STEPS, "gens never wrapped");
 }
 
 static void run_through_every_row(struct kunit *test, struct ib_at_lifetimes lifetimes)
@@ -398,7 +398,7 @@ static int visit_one(const struct ib_at_answer *answer, void *context)
 
 	if (world->step++ % 2)
 		return -EMSGSIZE;
-	world->slots[answer->epoch].path++;
+	world->slots[answer->generation].path++;
 	return 0;
 }
 
@@ -411,7 +411,7 @@ static void a_walk_resumes_where_it_stopped(struct kunit *test)
 
 	for (i = 0; i < KEYS; i++) {
 		answer->key = world->slots[i].key;
-		answer->epoch = i;
+		answer->generation = i;
 		ib_at_cache_store(&world->cache, answer, 0, KEYS);
 	}
 	for (i = 0; i < 2 * KEYS; i++)
@@ -432,7 +432,7 @@ static int case_init(struct kunit *test)
 	world->now = 1;
 	prandom_seed_state(&world->random, seed);
 	for (i = 0; i < PORTS; i++)
-		world->epochs[i] = (struct ib_at_epochs){ U32_MAX - 20, U32_MAX - 20 };
+		world->gens[i] = (struct ib_at_generations){ U32_MAX - 20, U32_MAX - 20 };
 	for (i = 0; i < KEYS; i++)
 		world->slots[i] = (struct slot){ .key = key_of(i), .why_missing = ABSENT };
 	test->priv = world;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The contract of every call that can wait, with a step that each test steers. */
+/* The contract of every call that can wait, with an attempt that each test steers. */
 
 #include <linux/delay.h>
 #include <linux/random.h>
@@ -16,19 +16,19 @@
 #define CROWD		50000
 #define ANSWER		0x600d
 
-enum outcome { BLOCK, SUCCEED, FAIL };
+enum outcome { DEFER, SUCCEED, FAIL };
 
 /**
- * struct probe - a request, what its step will do, and what became of it
+ * struct probe - a request, what its attempt will do, and what became of it
  * @req: the request
- * @call: what it submits
+ * @desc: what it submits
  * @args: the call's arguments
  * @result: a copy of @args.value after success
- * @outcome: what its step does
- * @retry_after: if set, its step succeeds once so many jiffies have passed
- * @lock: taken by its step, and to wake it
- * @hold: through which it is woken
- * @held: @hold is in use
+ * @outcome: what its attempt does
+ * @retry_after: if set, its attempt succeeds once so many jiffies have passed
+ * @lock: taken by its attempt, and to wake it
+ * @waiter: through which it is woken
+ * @held: @waiter is in use
  * @in_callback: optional; runs inside the callback
  * @callbacks: how many have started
  * @returned: how many have finished
@@ -42,7 +42,7 @@ enum outcome { BLOCK, SUCCEED, FAIL };
  */
 struct probe {
 	struct ib_at_req req;
-	struct ib_at_call call;
+	struct ib_at_req_desc desc;
 	struct probe_args {
 		struct probe *probe;
 		int value;
@@ -51,7 +51,7 @@ struct probe {
 	enum outcome outcome;
 	unsigned long retry_after;
 	spinlock_t lock;	/* guards outcome and held */
-	struct ib_at_hold hold;
+	struct ib_at_waiter waiter;
 	bool held;
 	void (*in_callback)(struct probe *probe);
 	atomic_t callbacks;
@@ -69,39 +69,39 @@ static struct ib_at_client client;
 static bool registered;
 static struct workqueue_struct *reclaim_wq;
 
-static void probe_release(struct ib_at_hold *hold)
+static void probe_release(struct ib_at_waiter *waiter)
 {
-	struct probe *probe = container_of(hold, struct probe, hold);
+	struct probe *probe = container_of(waiter, struct probe, waiter);
 
 	spin_lock_bh(&probe->lock);
 	probe->held = false;
 	spin_unlock_bh(&probe->lock);
 }
 
-static int probe_step(struct ib_at_step *step)
+static int probe_attempt(struct ib_at_attempt *attempt)
 {
-	const struct probe_args *args = step->call->args;
+	const struct probe_args *args = attempt->desc->args;
 	struct probe *probe = args->probe;
 	enum outcome outcome;
 
-	step->stage = IB_AT_STAGE_SA;
+	attempt->stage = IB_AT_STAGE_SA;
 	spin_lock_bh(&probe->lock);
 	outcome = probe->outcome;
-	if (step->op && ib_at_hold_next(step, NULL, probe_release)) {
-		probe->hold.wanted = true;
-	} else if (step->op) {
-		ib_at_hold_add(step, &probe->hold, probe_release);
+	if (attempt->pending && ib_at_waiter_next(attempt, NULL, probe_release)) {
+		probe->waiter.wanted = true;
+	} else if (attempt->pending) {
+		ib_at_waiter_add(attempt, &probe->waiter, probe_release);
 		probe->held = true;
 	}
 	spin_unlock_bh(&probe->lock);
 
-	if (probe->retry_after && ib_at_reached(step, ib_at_started(step) + probe->retry_after))
+	if (probe->retry_after && ib_at_reached(attempt, ib_at_started(attempt) + probe->retry_after))
 		outcome = SUCCEED;
-	if (outcome == BLOCK)
-		return ib_at_block(step, IB_AT_SA_SILENT);
+	if (outcome == DEFER)
+		return ib_at_defer(attempt, IB_AT_SA_SILENT);
 	if (outcome == FAIL)
-		return ib_at_fail(step, IB_AT_NO_PATH);
-	*(int *)step->call->result = args->value;
+		return ib_at_fail(attempt, IB_AT_NO_PATH);
+	*(int *)attempt->desc->result = args->value;
 	return 0;
 }
 
@@ -124,8 +124,8 @@ static void probe_init(struct probe *probe, enum outcome outcome, ib_at_done_fn 
 {
 	probe->outcome = outcome;
 	probe->args = (struct probe_args){ probe, ANSWER };
-	probe->call = (struct ib_at_call){
-		.step = probe_step,
+	probe->desc = (struct ib_at_req_desc){
+		.resolve = probe_attempt,
 		.net = &init_net,
 		.args = &probe->args,
 		.args_size = sizeof(probe->args),
@@ -151,12 +151,12 @@ static struct probe *probe_new(struct kunit *test, enum outcome outcome, unsigne
 
 static int submit(struct probe *probe)
 {
-	return ib_at_submit(&probe->req, &probe->call);
+	return ib_at_submit(&probe->req, &probe->desc);
 }
 
 static struct probe *probe_waiting(struct kunit *test, void (*in_callback)(struct probe *probe))
 {
-	struct probe *probe = probe_new(test, BLOCK, 0);
+	struct probe *probe = probe_new(test, DEFER, 0);
 
 	probe->in_callback = in_callback;
 	KUNIT_ASSERT_EQ(test, submit(probe), -EINPROGRESS);
@@ -168,7 +168,7 @@ static void decide(struct probe *probe, enum outcome outcome)
 	spin_lock_bh(&probe->lock);
 	probe->outcome = outcome;
 	if (probe->held)
-		ib_at_hold_wake(&probe->hold);
+		ib_at_waiter_wake(&probe->waiter);
 	spin_unlock_bh(&probe->lock);
 }
 
@@ -255,7 +255,7 @@ static void answered_later_from_copied_arguments(struct kunit *test)
 	struct probe *probe = probe_waiting(test, NULL);
 
 	probe->args.value = 0;
-	decide(probe, BLOCK);
+	decide(probe, DEFER);
 	msleep(QUIET_MS);
 	KUNIT_EXPECT_EQ(test, atomic_read(&probe->callbacks), 0);
 	decide(probe, SUCCEED);
@@ -288,11 +288,11 @@ static void always_callback_is_for_success_only(struct kunit *test)
 
 static void deadline(struct kunit *test)
 {
-	struct probe *probe = probe_new(test, BLOCK, 0);
+	struct probe *probe = probe_new(test, DEFER, 0);
 	unsigned long start = jiffies;
 
 	/* Long enough for the timer to be set early. */
-	probe->call.timeout_ms = 1000;
+	probe->desc.timeout_ms = 1000;
 	KUNIT_ASSERT_EQ(test, submit(probe), -EINPROGRESS);
 	expect_callback(test, probe, -ETIMEDOUT);
 	KUNIT_EXPECT_GE(test, jiffies - start, HZ);
@@ -301,9 +301,9 @@ static void deadline(struct kunit *test)
 	expect_total(test, probe, 1);
 }
 
-static void step_sets_its_own_alarm(struct kunit *test)
+static void attempt_sets_its_own_alarm(struct kunit *test)
 {
-	struct probe *probe = probe_new(test, BLOCK, 0);
+	struct probe *probe = probe_new(test, DEFER, 0);
 	unsigned long start = jiffies;
 
 	probe->retry_after = HZ / 2;
@@ -314,16 +314,16 @@ static void step_sets_its_own_alarm(struct kunit *test)
 
 static void wake_work(struct work_struct *work)
 {
-	decide(container_of(work, struct probe, work), BLOCK);
+	decide(container_of(work, struct probe, work), DEFER);
 }
 
 /* Wakes itself while it is being submitted, and wants an alarm only on the try after that. */
-static int early_wake_step(struct ib_at_step *step)
+static int early_wake_attempt(struct ib_at_attempt *attempt)
 {
-	struct probe *probe = container_of(step->req, struct probe, req);
-	int ret = probe_step(step);
+	struct probe *probe = container_of(attempt->req, struct probe, req);
+	int ret = probe_attempt(attempt);
 
-	if (step->op && !probe->retry_after) {
+	if (attempt->pending && !probe->retry_after) {
 		probe->retry_after = HZ / 2;
 		in_worker(probe, wake_work);
 		mdelay(QUIET_MS);
@@ -334,9 +334,9 @@ static int early_wake_step(struct ib_at_step *step)
 /* Bites only with a second CPU, where the engine starts before the submitter has set its timer. */
 static void wake_during_submit_keeps_the_alarm(struct kunit *test)
 {
-	struct probe *probe = probe_new(test, BLOCK, 0);
+	struct probe *probe = probe_new(test, DEFER, 0);
 
-	probe->call.step = early_wake_step;
+	probe->desc.resolve = early_wake_attempt;
 	KUNIT_ASSERT_EQ(test, submit(probe), -EINPROGRESS);
 	expect_callback(test, probe, 0);
 }
@@ -423,7 +423,7 @@ static void cancel_after_the_callback(struct kunit *test)
 static void cancel_self(struct probe *probe)
 {
 	probe->seen[0] = ib_at_cancel(&probe->req);
-	decide(probe, BLOCK);
+	decide(probe, DEFER);
 	submit(probe);
 	probe->seen[1] = ib_at_cancel(&probe->req);
 	complete(&probe->gate);
@@ -454,7 +454,7 @@ static void free_in_the_callback(struct kunit *test)
 	struct probe *probe = kzalloc(sizeof(*probe), GFP_KERNEL);
 
 	KUNIT_ASSERT_NOT_NULL(test, probe);
-	probe_init(probe, BLOCK, free_self, 0);
+	probe_init(probe, DEFER, free_self, 0);
 	probe->retry_after = HZ / 2;
 	KUNIT_ASSERT_EQ(test, submit(probe), -EINPROGRESS);
 	await(test, &freed);
@@ -505,7 +505,7 @@ static void resubmit_while_being_cancelled(struct kunit *test)
 
 static void retry(struct probe *probe)
 {
-	decide(probe, BLOCK);
+	decide(probe, DEFER);
 	submit(probe);
 	decide(probe, FAIL);
 }
@@ -513,7 +513,7 @@ static void retry(struct probe *probe)
 /* The pattern of CVE-2021-47391. */
 static void failure_callback_resubmits_against_cancel(struct kunit *test)
 {
-	struct probe *probe = probe_new(test, BLOCK, 0);
+	struct probe *probe = probe_new(test, DEFER, 0);
 	int round, callbacks;
 
 	probe->in_callback = retry;
@@ -540,14 +540,14 @@ static void wake_and_complete_work(struct work_struct *work)
 
 static void wake_complete_and_cancel_race(struct kunit *test)
 {
-	struct probe *probe = probe_new(test, BLOCK, 0);
+	struct probe *probe = probe_new(test, DEFER, 0);
 	int round, due = 0, suppressed = 0;
 
 	for (round = 0; round < RACE_ROUNDS; round++) {
 		bool won;
 
-		decide(probe, BLOCK);
-		probe->call.timeout_ms = round % 4 ? 0 : 1;
+		decide(probe, DEFER);
+		probe->desc.timeout_ms = round % 4 ? 0 : 1;
 		if (submit(probe) != -EINPROGRESS) {
 			expect_error(test, probe, IB_AT_STAGE_SA, IB_AT_SA_SILENT);
 			continue;
@@ -572,7 +572,7 @@ static void busy_changes_nothing(struct kunit *test)
 	struct ib_at_req *before = test_alloc(test, sizeof(*before));
 
 	memcpy(before, &probe->req, sizeof(*before));
-	KUNIT_EXPECT_EQ(test, ib_at_submit(&probe->req, &other->call), -EBUSY);
+	KUNIT_EXPECT_EQ(test, ib_at_submit(&probe->req, &other->desc), -EBUSY);
 	test_expect_bytes(test, &probe->req, before, sizeof(*before));
 	decide(probe, SUCCEED);
 	expect_callback(test, probe, 0);
@@ -620,13 +620,13 @@ static void blocking_calls(struct kunit *test)
 	decide(probe, FAIL);
 	KUNIT_EXPECT_EQ(test, submit_and_wait(probe), -EHOSTUNREACH);
 
-	decide(probe, BLOCK);
+	decide(probe, DEFER);
 	in_worker(probe, cancel_soon_work);
 	KUNIT_EXPECT_EQ(test, submit_and_wait(probe), -ECANCELED);
 	flush_work(&probe->work);
-	probe->call.timeout_ms = QUIET_MS;
+	probe->desc.timeout_ms = QUIET_MS;
 	KUNIT_EXPECT_EQ(test, submit_and_wait(probe), -ETIMEDOUT);
-	probe->call.timeout_ms = 0;
+	probe->desc.timeout_ms = 0;
 	probe->retry_after = HZ / 10;
 	KUNIT_EXPECT_EQ(test, submit_and_wait(probe), 0);
 }
@@ -657,10 +657,10 @@ static void unregister_stops_a_retrying_callback(struct kunit *test)
 /* Requests look only at a namespace's address, cookie and count, so a copy will do. */
 static void namespace_ends(struct kunit *test)
 {
-	struct probe *bystander = probe_waiting(test, NULL), *probe = probe_new(test, BLOCK, 0);
+	struct probe *bystander = probe_waiting(test, NULL), *probe = probe_new(test, DEFER, 0);
 	struct net *net = test_alloc(test, sizeof(*net));
 
-	probe->call.net = net;
+	probe->desc.net = net;
 	expect_refusal(test, probe, -ENONET, IB_AT_NAMESPACE_GONE);
 
 	memcpy(&net->ns, &init_net.ns, sizeof(net->ns));
@@ -694,7 +694,7 @@ static void submit_timer(struct timer_list *timer)
 
 static void from_softirq(struct kunit *test)
 {
-	struct probe *probe = probe_new(test, BLOCK, 0);
+	struct probe *probe = probe_new(test, DEFER, 0);
 
 	timer_setup(&probe->timer, submit_timer, 0);
 	mod_timer(&probe->timer, jiffies);
@@ -716,7 +716,7 @@ static void submit_work(struct work_struct *work)
 
 static void from_a_reclaim_worker(struct kunit *test)
 {
-	struct probe *probe = probe_new(test, BLOCK, 0);
+	struct probe *probe = probe_new(test, DEFER, 0);
 
 	probe->in_callback = linger;
 	in_worker(probe, submit_work);
@@ -732,9 +732,9 @@ struct member {
 static atomic_t crowd_left;
 static DECLARE_COMPLETION(crowd_gone);
 
-static int silent_step(struct ib_at_step *step)
+static int silent_attempt(struct ib_at_attempt *attempt)
 {
-	return ib_at_block(step, IB_AT_NO_ARP_REPLY);
+	return ib_at_defer(attempt, IB_AT_NO_ARP_REPLY);
 }
 
 static void member_done(struct ib_at_req *req, int status)
@@ -747,7 +747,7 @@ static void member_done(struct ib_at_req *req, int status)
 /* The first few measure how long submitting takes, so that the rest can share one deadline. */
 static void a_crowd_expires_together(struct kunit *test)
 {
-	struct ib_at_call call = { .step = silent_step, .net = &init_net, .args = "" };
+	struct ib_at_req_desc desc = { .resolve = silent_attempt, .net = &init_net, .args = "" };
 	const int sample = CROWD / 100;
 	unsigned long start = jiffies, end = start;
 	struct member *members;
@@ -779,7 +779,7 @@ static void a_crowd_expires_together(struct kunit *test)
 /* All but one of the pending requests are only counted: real ones would take minutes. */
 static void too_many_pending(struct kunit *test)
 {
-	struct probe *last = probe_new(test, BLOCK, 0), *extra = probe_new(test, BLOCK, 0);
+	struct probe *last = probe_new(test, DEFER, 0), *extra = probe_new(test, DEFER, 0);
 
 	refcount_add(IB_AT_MAX_PENDING - 1, &client.users);
 	KUNIT_EXPECT_EQ(test, submit(last), -EINPROGRESS);
@@ -788,7 +788,7 @@ static void too_many_pending(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, submit(extra), 0);
 
 	ib_at_cancel(&last->req);
-	decide(extra, BLOCK);
+	decide(extra, DEFER);
 	KUNIT_EXPECT_EQ(test, submit(extra), -EINPROGRESS);
 	KUNIT_EXPECT_FALSE(test, refcount_sub_and_test(IB_AT_MAX_PENDING - 1, &client.users));
 }
@@ -797,18 +797,18 @@ static void bad_timeout_or_namespace(struct kunit *test)
 {
 	struct probe *probe = probe_new(test, SUCCEED, 0);
 
-	probe->call.timeout_ms = IB_AT_MAX_TIMEOUT_MS + 1;
+	probe->desc.timeout_ms = IB_AT_MAX_TIMEOUT_MS + 1;
 	expect_refusal(test, probe, -EINVAL, IB_AT_BAD_TIMEOUT);
-	probe->call.net = NULL;
+	probe->desc.net = NULL;
 	expect_refusal(test, probe, -EINVAL, IB_AT_BAD_ARGUMENT);
 }
 
 static void no_memory_matters_only_for_waiting(struct kunit *test)
 {
-	struct probe *probe = probe_new(test, BLOCK, 0);
+	struct probe *probe = probe_new(test, DEFER, 0);
 
 	/* No allocator has room for a copy. */
-	probe->call.args_size = KMALLOC_MAX_SIZE;
+	probe->desc.args_size = KMALLOC_MAX_SIZE;
 	expect_refusal(test, probe, -ENOMEM, IB_AT_NO_MEMORY);
 	decide(probe, SUCCEED);
 	KUNIT_EXPECT_EQ(test, submit(probe), 0);
@@ -839,7 +839,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(failed_later),
 	KUNIT_CASE(always_callback_is_for_success_only),
 	KUNIT_CASE(deadline),
-	KUNIT_CASE(step_sets_its_own_alarm),
+	KUNIT_CASE(attempt_sets_its_own_alarm),
 	KUNIT_CASE(wake_during_submit_keeps_the_alarm),
 	KUNIT_CASE(cancel_idle),
 	KUNIT_CASE(cancel_before_the_callback),

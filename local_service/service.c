@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The kernel offers each path query to a "local service" before it asks the SA.
- * Being that service gives unmodified rdma_cm users our cache. On any doubt the
+ * Being that service gives unmodified rdma_cm users our cache. If in doubt, the
  * query is handed back, and the kernel asks the SA as it would without us.
  *
  * One work item both reads and replies. A reply runs the asker's callback, and
@@ -27,13 +27,13 @@
  * The kernel asks for an address before it lists the request, and drops an
  * answer that comes in between. It does not act on one at once in any case.
  */
-#define ADDRESS_HOLD		(HZ / 10)
+#define ADDRESS_DELAY		(HZ / 10)
 
 /**
  * struct query - one request of the kernel
  * @req: our request for it
- * @node: in service.waiting or service.held
- * @held_until: when to reply, once it is held
+ * @node: in service.waiting or service.delayed
+ * @reply_at: when to reply, once it is delayed
  * @done_node: in service.done
  * @status: how @req ended
  * @kind: what was asked
@@ -45,7 +45,7 @@
 struct query {
 	struct ib_at_req req;
 	struct list_head node;
-	unsigned long held_until;
+	unsigned long reply_at;
 	struct llist_node done_node;
 	int status;
 	enum ib_at_ls_kind kind;
@@ -59,7 +59,7 @@ struct query {
 	};
 };
 
-/* @waiting and @held belong to @work. @stopping is set once no callback can come. */
+/* @waiting and @delayed belong to @work. @stopping is set once no callback can come. */
 static struct {
 	struct socket *socket;
 	struct workqueue_struct *wq;
@@ -67,7 +67,7 @@ static struct {
 	struct delayed_work alarm;
 	struct ib_at_client client;
 	struct list_head waiting;
-	struct list_head held;
+	struct list_head delayed;
 	struct llist_head done;
 	bool stopping;
 } service;
@@ -128,19 +128,19 @@ static void query_reply(struct query *query)
 static void query_finish(struct query *query)
 {
 	if (query->kind == IB_AT_LS_ADDRESS && !query->status) {
-		query->held_until = jiffies + ADDRESS_HOLD;
-		list_move_tail(&query->node, &service.held);
+		query->reply_at = jiffies + ADDRESS_DELAY;
+		list_move_tail(&query->node, &service.delayed);
 	} else {
 		query_reply(query);
 	}
 }
 
-static void release_held(void)
+static void reply_delayed(void)
 {
 	struct query *query, *next;
 
-	list_for_each_entry_safe(query, next, &service.held, node) {
-		long left = query->held_until - jiffies;
+	list_for_each_entry_safe(query, next, &service.delayed, node) {
+		long left = query->reply_at - jiffies;
 
 		if (left > 0) {
 			queue_delayed_work(service.wq, &service.alarm, left);
@@ -271,10 +271,10 @@ static void service_work(struct work_struct *work)
 	} while (receive());
 
 	if (!stopping) {
-		release_held();
+		reply_delayed();
 		return;
 	}
-	list_splice_init(&service.held, &service.waiting);
+	list_splice_init(&service.delayed, &service.waiting);
 	list_for_each_entry_safe(query, next, &service.waiting, node) {
 		query_reply(query);
 		cond_resched();
@@ -319,7 +319,7 @@ int ib_at_service_start(void)
 	INIT_WORK(&service.work, service_work);
 	INIT_DELAYED_WORK(&service.alarm, alarm_work);
 	INIT_LIST_HEAD(&service.waiting);
-	INIT_LIST_HEAD(&service.held);
+	INIT_LIST_HEAD(&service.delayed);
 	init_llist_head(&service.done);
 	service.stopping = false;
 	ib_at_register_client(&service.client);

@@ -51,7 +51,7 @@ static void port_forget(struct ib_at_port *port)
 {
 	struct ib_at_cache_filter filter = { .port = port->id };
 
-	ib_at_lookups_restart(port);
+	ib_at_queries_restart(port);
 	ib_at_requests_wake(NULL);
 	ib_at_cache_drop(&ib_at_path_cache, &filter);
 	ib_at_cache_drop(&ib_at_ats_cache, &filter);
@@ -60,7 +60,7 @@ static void port_forget(struct ib_at_port *port)
 
 static bool port_changed(struct ib_at_port *port, const struct ib_at_port_state *state)
 {
-	if (state->epochs.hard == state->epochs.now)
+	if (state->gens.valid_from == state->gens.latest)
 		port_forget(port);
 	ib_at_publisher_resync(port->publisher);
 	return ib_at_sa_resume(port->sa, state);
@@ -158,7 +158,7 @@ static void net_pre_exit(struct net *net)
 {
 	ib_at_requests_end(net);
 	ib_at_local_net_exit(net);
-	ib_at_forget(&(struct ib_at_cache_filter){ .net = ib_at_net_key(net) });
+	ib_at_invalidate(&(struct ib_at_cache_filter){ .net = ib_at_net_key(net) });
 }
 
 static struct pernet_operations net_ops = { .pre_exit = net_pre_exit };

@@ -60,7 +60,7 @@ static int cache_flush(struct sk_buff *request, struct genl_info *info)
 	skb = message_new(info->snd_portid, info->snd_seq, IB_AT_CMD_CACHE_FLUSH, &header);
 	if (!skb)
 		return -ENOMEM;
-	nla_put_u64_64bit(skb, IB_AT_A_VALUE, ib_at_forget(&filter), IB_AT_A_PAD);
+	nla_put_u64_64bit(skb, IB_AT_A_VALUE, ib_at_invalidate(&filter), IB_AT_A_PAD);
 	genlmsg_end(skb, header);
 	return genlmsg_reply(skb, info);
 }

@@ -19,10 +19,10 @@ static struct {
 static DEFINE_SPINLOCK(reports_lock);
 
 /* Returns how many paths went. Sleeps unless the filter names a peer. */
-unsigned int ib_at_forget(const struct ib_at_cache_filter *filter)
+unsigned int ib_at_invalidate(const struct ib_at_cache_filter *filter)
 {
-	ib_at_batches_close(filter);
-	ib_at_lookups_doubt(filter);
+	ib_at_path_tables_close(filter);
+	ib_at_queries_invalidate(filter);
 	ib_at_cache_drop(&ib_at_ats_cache, filter);
 	return ib_at_cache_drop(&ib_at_path_cache, filter);
 }
@@ -64,15 +64,15 @@ bool ib_at_report_failure(struct net *net, const struct ib_at_addr *addr)
 	port = ib_at_port_by_number(addr->local.ibdev_index, addr->local.port);
 	if (port) {
 		filter.port = port->id;
-		ib_at_forget(&filter);
+		ib_at_invalidate(&filter);
 	}
 	if (port && has_ip) {
 		filter.peer = memcpy(&key, &ip, sizeof(key));
-		ib_at_forget(&filter);
+		ib_at_invalidate(&filter);
 	}
 	dev = has_ip ? dev_get_by_index_rcu(net, addr->ifindex) : NULL;
 	if (dev)
-		ib_at_arp_doubt(dev, &ip, &addr->dgid, jiffies + 1);
+		ib_at_arp_reprobe(dev, &ip, &addr->dgid, jiffies + 1);
 	rcu_read_unlock();
 	return true;
 }

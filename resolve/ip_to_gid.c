@@ -9,20 +9,20 @@
 #define CLAIMS_MAX		8
 #define LIMITED_PATIENCE	HZ
 
-/* 1 if the SA has a path to @gid right now, 0 if not, or what the step should return. */
-static int reachable(struct ib_at_step *step, const struct ib_at_hop *hop,
+/* 1 if the SA has a path to @gid right now, 0 if not, or what the attempt should return. */
+static int reachable(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
 		     const struct ib_at_endpoint *local, const union ib_gid *gid)
 {
 	static const struct ib_at_path_opts fresh = { .flags = IB_AT_FRESH };
 	const struct ib_at_answer *paths;
 	u8 origin;
 
-	paths = ib_at_path_ask(step, hop->state, local, local->pkey, gid, &fresh, &origin);
+	paths = ib_at_path_ask(attempt, hop->state, local, local->pkey, gid, &fresh, &origin);
 	return IS_ERR(paths) ? PTR_ERR(paths) : !!paths->count;
 }
 
 /* A dead port's records stay until their lease ends, so a moved address has two. */
-static int choose_living(struct ib_at_step *step, const struct ib_at_hop *hop,
+static int choose_living(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
 			 const struct ib_at_answer *claims, struct ib_at_addr *result)
 {
 	const struct ib_at_ats_entry *claim = ib_at_answer_entries(claims);
@@ -30,10 +30,10 @@ static int choose_living(struct ib_at_step *step, const struct ib_at_hop *hop,
 	bool waiting = false;
 
 	if (claims->count > CLAIMS_MAX)
-		return ib_at_fail(step, IB_AT_AMBIGUOUS);
+		return ib_at_fail(attempt, IB_AT_AMBIGUOUS);
 
 	for (i = 0; i < claims->count; i++) {
-		int ret = reachable(step, hop, &result->local, &claim[i].gid);
+		int ret = reachable(attempt, hop, &result->local, &claim[i].gid);
 
 		if (ret == -EINPROGRESS) {
 			waiting = true;
@@ -46,23 +46,23 @@ static int choose_living(struct ib_at_step *step, const struct ib_at_hop *hop,
 	}
 	if (waiting)
 		return -EINPROGRESS;
-	step->stage = IB_AT_STAGE_ATS;
-	return living == 1 ? 0 : ib_at_fail(step, IB_AT_AMBIGUOUS);
+	attempt->stage = IB_AT_STAGE_ATS;
+	return living == 1 ? 0 : ib_at_fail(attempt, IB_AT_AMBIGUOUS);
 }
 
-int ib_at_forward_by_ats(struct ib_at_step *step, const struct ib_at_hop *hop,
+int ib_at_ip_to_gid_by_ats(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
 			 struct ib_at_addr *result)
 {
 	const struct ib_at_answer *claims;
 	u8 origin;
 
-	claims = ib_at_ats_ask_ip(step, hop->state, &result->local, &hop->dst, 0, &origin);
+	claims = ib_at_ats_ask_ip(attempt, hop->state, &result->local, &hop->dst, 0, &origin);
 	if (IS_ERR(claims))
 		return PTR_ERR(claims);
 	if (!claims->count)
-		return ib_at_fail(step, IB_AT_NO_RECORD);
+		return ib_at_fail(attempt, IB_AT_NO_RECORD);
 	if (claims->count > 1)
-		return choose_living(step, hop, claims, result);
+		return choose_living(attempt, hop, claims, result);
 	ib_at_found_by_ats(result, &ib_at_answer_entries(claims)->gid);
 	return 0;
 }
@@ -71,13 +71,13 @@ int ib_at_forward_by_ats(struct ib_at_step *step, const struct ib_at_hop *hop,
  * Two limited members of a partition never hear each other's ARP. Rather than
  * wait out the deadline, ask the SA whether that is the trouble.
  */
-int ib_at_explain_silence(struct ib_at_step *step, const struct ib_at_hop *hop,
+int ib_at_explain_silence(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
 			  struct ib_at_addr *result)
 {
-	if (!step->op || !ib_at_reached(step, ib_at_started(step) + LIMITED_PATIENCE) ||
-	    ib_at_forward_by_ats(step, hop, result) ||
-	    reachable(step, hop, &result->local, &result->dgid))
+	if (!attempt->pending || !ib_at_reached(attempt, ib_at_started(attempt) + LIMITED_PATIENCE) ||
+	    ib_at_ip_to_gid_by_ats(attempt, hop, result) ||
+	    reachable(attempt, hop, &result->local, &result->dgid))
 		return -EINPROGRESS;
-	step->stage = IB_AT_STAGE_NEIGHBOUR;
-	return ib_at_fail(step, IB_AT_LIMITED_MEMBER);
+	attempt->stage = IB_AT_STAGE_NEIGHBOUR;
+	return ib_at_fail(attempt, IB_AT_LIMITED_MEMBER);
 }

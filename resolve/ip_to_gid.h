@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef IB_AT_FORWARD_H
-#define IB_AT_FORWARD_H
+#ifndef IB_AT_IP_TO_GID_H
+#define IB_AT_IP_TO_GID_H
 
 #include "host/ib_arp.h"
 
@@ -17,27 +17,27 @@ static inline void ib_at_found_by_ats(struct ib_at_addr *result, const union ib_
 	result->method = IB_AT_METHOD_ATS;
 }
 
-int ib_at_forward_by_ats(struct ib_at_step *step, const struct ib_at_hop *hop,
+int ib_at_ip_to_gid_by_ats(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
 			 struct ib_at_addr *result);
-int ib_at_explain_silence(struct ib_at_step *step, const struct ib_at_hop *hop,
+int ib_at_explain_silence(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
 			  struct ib_at_addr *result);
 
 /* Sets the remote half of @result. */
-static __always_inline int ib_at_forward(struct ib_at_step *step, const struct ib_at_hop *hop,
+static __always_inline int ib_at_ip_to_gid(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
 					 enum ib_at_method method, struct ib_at_addr *result)
 {
 	int ret;
 
 	if (unlikely(hop->owner))
-		return ib_at_arp_self(step, hop, result);
+		return ib_at_arp_self(attempt, hop, result);
 	if (ib_at_uses_ats(hop, method))
-		return ib_at_forward_by_ats(step, hop, result);
+		return ib_at_ip_to_gid_by_ats(attempt, hop, result);
 	if (unlikely(hop->gateway))
-		return ib_at_fail(step, IB_AT_GATEWAY);
+		return ib_at_fail(attempt, IB_AT_GATEWAY);
 
-	ret = ib_at_arp_resolve(step, hop, result);
+	ret = ib_at_arp_resolve(attempt, hop, result);
 	if (ret == -EINPROGRESS && !(result->local.pkey & IB_AT_PKEY_FULL))
-		return ib_at_explain_silence(step, hop, result);
+		return ib_at_explain_silence(attempt, hop, result);
 	return ret;
 }
 

@@ -51,7 +51,7 @@ static bool dev_serves(struct net_device *dev, const struct ib_at_endpoint *arri
 }
 
 /* Bind @back to the interface on the request's port and partition that has its destination. */
-static int find_arrival(struct ib_at_step *step, const struct ib_at_peer_args *args,
+static int find_arrival(struct ib_at_attempt *attempt, const struct ib_at_peer_args *args,
 			struct ib_at_addr_args *back)
 {
 	const struct ib_at_port_state *state;
@@ -60,29 +60,29 @@ static int find_arrival(struct ib_at_step *step, const struct ib_at_peer_args *a
 	struct in6_addr dst;
 	int ret;
 
-	ret = ib_at_route_gid(step, &args->conn, &arrival, &state);
+	ret = ib_at_route_gid(attempt, &args->conn, &arrival, &state);
 	if (ret)
 		return ret;
 
 	ib_at_ip_from_sockaddr(&dst, &args->dst);
-	for_each_netdev_rcu(step->call->net, dev) {
+	for_each_netdev_rcu(attempt->desc->net, dev) {
 		if (dev_serves(dev, &arrival, &dst)) {
 			back->ifindex = dev->ifindex;
 			return 0;
 		}
 	}
-	return ib_at_fail(step, ib_at_ip_is_any(&dst) ? IB_AT_NO_INTERFACE : IB_AT_WRONG_PORT);
+	return ib_at_fail(attempt, ib_at_ip_is_any(&dst) ? IB_AT_NO_INTERFACE : IB_AT_WRONG_PORT);
 }
 
 /* Any claim will do: a port that is connecting is alive. */
-static int verify_by_ats(struct ib_at_step *step, const struct ib_at_peer_args *args,
+static int verify_by_ats(struct ib_at_attempt *attempt, const struct ib_at_peer_args *args,
 			 const struct ib_at_hop *hop, struct ib_at_addr *result, u32 flags,
 			 u8 *origin)
 {
 	const struct ib_at_answer *claims;
 	unsigned int i;
 
-	claims = ib_at_ats_ask_ip(step, hop->state, &result->local, &hop->dst, flags, origin);
+	claims = ib_at_ats_ask_ip(attempt, hop->state, &result->local, &hop->dst, flags, origin);
 	if (IS_ERR(claims)) {
 		*origin = IB_AT_FROM_SA;
 		return PTR_ERR(claims);
@@ -92,38 +92,38 @@ static int verify_by_ats(struct ib_at_step *step, const struct ib_at_peer_args *
 		if (is_peer(args, &result->dgid))
 			return 0;
 	}
-	return ib_at_fail(step, claims->count ? IB_AT_PEER_MISMATCH : IB_AT_NO_RECORD);
+	return ib_at_fail(attempt, claims->count ? IB_AT_PEER_MISMATCH : IB_AT_NO_RECORD);
 }
 
 /* The address may just have moved, so nobody is refused on old knowledge. */
-static int verify(struct ib_at_step *step, const struct ib_at_peer_args *args,
+static int verify(struct ib_at_attempt *attempt, const struct ib_at_peer_args *args,
 		  const struct ib_at_hop *hop, struct ib_at_addr *result)
 {
 	u8 origin;
 	int ret;
 
 	if (!hop->owner && ib_at_uses_ats(hop, args->method)) {
-		ret = verify_by_ats(step, args, hop, result, 0, &origin);
+		ret = verify_by_ats(attempt, args, hop, result, 0, &origin);
 		if (ret && origin != IB_AT_FROM_SA)
-			ret = verify_by_ats(step, args, hop, result, IB_AT_FRESH, &origin);
+			ret = verify_by_ats(attempt, args, hop, result, IB_AT_FRESH, &origin);
 		return ret;
 	}
 
-	ret = ib_at_forward(step, hop, args->method, result);
-	if (!ret && !is_peer(args, &result->dgid) && !hop->owner && !step->expired &&
-	    !ib_at_in_background(step->req) &&
-	    ib_at_arp_doubt(hop->dev, &hop->dst, &result->dgid,
-			    ib_at_started(step) - CONFIRMED_WITHIN))
-		ret = ib_at_forward(step, hop, args->method, result);
+	ret = ib_at_ip_to_gid(attempt, hop, args->method, result);
+	if (!ret && !is_peer(args, &result->dgid) && !hop->owner && !attempt->expired &&
+	    !ib_at_in_background(attempt->req) &&
+	    ib_at_arp_reprobe(hop->dev, &hop->dst, &result->dgid,
+			    ib_at_started(attempt) - CONFIRMED_WITHIN))
+		ret = ib_at_ip_to_gid(attempt, hop, args->method, result);
 	if (!ret && !is_peer(args, &result->dgid))
-		ret = ib_at_fail(step, IB_AT_PEER_MISMATCH);
+		ret = ib_at_fail(attempt, IB_AT_PEER_MISMATCH);
 	return ret;
 }
 
-int ib_at_verify_step(struct ib_at_step *step)
+int ib_at_verify_attempt(struct ib_at_attempt *attempt)
 {
-	const struct ib_at_peer_args *args = step->call->args;
-	struct ib_at_addr *result = step->call->result;
+	const struct ib_at_peer_args *args = attempt->desc->args;
+	struct ib_at_addr *result = attempt->desc->result;
 	struct ib_at_addr_args back = {
 		.dst = args->src,
 		.src = args->dst,
@@ -134,8 +134,8 @@ int ib_at_verify_step(struct ib_at_step *step)
 	int ret = 0;
 
 	if (!ib_at_gid_is_unicast(&args->conn.dgid))
-		return ib_at_fail(step, IB_AT_NOT_UNICAST);
+		return ib_at_fail(attempt, IB_AT_NOT_UNICAST);
 	if (args->conn.sgid.global.interface_id)
-		ret = find_arrival(step, args, &back);
-	return ret ?: ib_at_route(step, &back, &hop, result) ?: verify(step, args, &hop, result);
+		ret = find_arrival(attempt, args, &back);
+	return ret ?: ib_at_route(attempt, &back, &hop, result) ?: verify(attempt, args, &hop, result);
 }

@@ -12,13 +12,13 @@
 
 /**
  * struct ib_at_key - everything that was asked of the SA; it has no padding
- * @peer: the DGID, or the IP address of a forward ATS look-up
+ * @peer: the DGID, or the IP address of an ATS look-up by address
  * @service_id: with %IB_AT_HAS_SERVICE_ID, else zero
  * @net: the namespace's cookie, so that none can see what another has asked
  * @port: the port's ID
  * @pkey: the partition
  * @qos_class: with %IB_AT_HAS_QOS_CLASS, else zero
- * @gid_index: the SGID. A new GID there is a hard event.
+ * @gid_index: the SGID. A new GID there invalidates the entry.
  * @traffic_class: with %IB_AT_HAS_TRAFFIC_CLASS, else zero
  * @num_paths: for a path
  * @flags: the %IB_AT_HAS_SERVICE_ID family, then the least MTU, then the kind
@@ -55,7 +55,7 @@ enum ib_at_key_kind {
  * @rcu: once out of the cache
  * @time: when the answer came
  * @asked_at: when a newer one was first asked for, or 0
- * @epoch: the port's epoch when the query left
+ * @generation: the port's generation when the query left
  * @count: how many items; 0 if the SA had none
  * @used: it has served since eviction last passed
  * @refreshing: a newer answer is being asked for
@@ -71,7 +71,7 @@ struct ib_at_answer {
 	};
 	unsigned long time;
 	unsigned long asked_at;
-	u32 epoch;
+	u32 generation;
 	u16 count;
 	bool used;
 	bool refreshing;
@@ -90,11 +90,11 @@ struct ib_at_lifetimes {
 	unsigned int grace;
 };
 
-enum ib_at_verdict {
-	IB_AT_GOOD,
-	IB_AT_GOOD_REFRESH,
-	IB_AT_LAST_RESORT,
-	IB_AT_UNUSABLE,
+enum ib_at_freshness {
+	IB_AT_YOUNG,
+	IB_AT_REFRESH_DUE,
+	IB_AT_EXPIRED,
+	IB_AT_INVALID,
 };
 
 /**
@@ -159,27 +159,27 @@ static inline bool ib_at_key_equal(const struct ib_at_key *a, const struct ib_at
 static_assert(sizeof(struct ib_at_key) == 5 * sizeof(u64));
 
 /* The table of "Path freshness" in the manual. @silence is in jiffies. */
-static inline enum ib_at_verdict ib_at_judge(const struct ib_at_answer *answer,
+static inline enum ib_at_freshness ib_at_freshness(const struct ib_at_answer *answer,
 					     const struct ib_at_lifetimes *lifetimes,
-					     const struct ib_at_epochs *epochs,
+					     const struct ib_at_generations *gens,
 					     unsigned long silence, unsigned long now)
 {
 	unsigned long age = now - answer->time, asked_at;
 
-	if (answer->epoch == epochs->now && age < (unsigned long)lifetimes->ttl * HZ) {
+	if (answer->generation == gens->latest && age < (unsigned long)lifetimes->ttl * HZ) {
 		if (!answer->count)
-			return age < IB_AT_NEGATIVE_TTL ? IB_AT_GOOD : IB_AT_UNUSABLE;
-		return age < (unsigned long)lifetimes->refresh * HZ ? IB_AT_GOOD :
-								      IB_AT_GOOD_REFRESH;
+			return age < IB_AT_NEGATIVE_TTL ? IB_AT_YOUNG : IB_AT_INVALID;
+		return age < (unsigned long)lifetimes->refresh * HZ ? IB_AT_YOUNG :
+								      IB_AT_REFRESH_DUE;
 	}
-	if (!answer->count || ib_at_epoch_void(epochs, answer->epoch))
-		return IB_AT_UNUSABLE;
+	if (!answer->count || ib_at_generation_invalid(gens, answer->generation))
+		return IB_AT_INVALID;
 
 	/* An SA that answers everything but this question is silent too. */
 	asked_at = READ_ONCE(answer->asked_at);
 	if (asked_at)
 		silence = max_t(long, silence, now - asked_at);
-	return silence < (unsigned long)lifetimes->grace * HZ ? IB_AT_LAST_RESORT : IB_AT_UNUSABLE;
+	return silence < (unsigned long)lifetimes->grace * HZ ? IB_AT_EXPIRED : IB_AT_INVALID;
 }
 
 bool ib_at_filter_matches(const struct ib_at_cache_filter *filter, const struct ib_at_key *key);

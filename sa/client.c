@@ -21,20 +21,20 @@
 #include "sa/client.h"
 
 #define SA_CLASS_VERSION	2
-#define ATTEMPT_LIFE_MS		20000
+#define SEND_LIFE_MS		20000
 
 /**
- * struct sm - the way to the SM during one epoch of a port
- * @ref: the client, and each attempt sent this way
+ * struct sm - the way to the SM during one generation of a port
+ * @ref: the client, and each send sent this way
  * @ah: its address handle
- * @epoch: the epoch
+ * @generation: the generation
  * @lid: its LID
  * @pkey_index: the default partition's place in the port's table
  */
 struct sm {
 	struct kref ref;
 	struct ib_ah *ah;
-	u32 epoch;
+	u32 generation;
 	u16 lid;
 	u16 pkey_index;
 };
@@ -102,7 +102,7 @@ static struct sm *sm_create(struct ib_at_sa *sa, const struct ib_at_port_state *
 		return NULL;
 	}
 	kref_init(&sm->ref);
-	sm->epoch = state->epochs.now;
+	sm->generation = state->gens.latest;
 	sm->lid = state->sm_lid;
 	sm->pkey_index = pkey ? pkey->index : 0;
 	return sm;
@@ -113,68 +113,68 @@ static void arm_timer(struct ib_at_sa *sa, unsigned long time)
 	if (delayed_work_pending(&sa->timer) && time_before_eq(sa->timer_at, time))
 		return;
 	sa->timer_at = time;
-	mod_delayed_work(ib_at_engine_wq, &sa->timer, max_t(long, time - jiffies, 0));
+	mod_delayed_work(ib_at_wq, &sa->timer, max_t(long, time - jiffies, 0));
 }
 
-/* An attempt is freed in send_handler(), which first takes the lock. */
-static void attempt_abandon(struct ib_mad_send_buf **attempt)
+/* A send is freed in send_handler(), which first takes the lock. */
+static void send_cancel(struct ib_mad_send_buf **send)
 {
-	if (*attempt)
-		ib_cancel_mad(*attempt);
-	*attempt = NULL;
+	if (*send)
+		ib_cancel_mad(*send);
+	*send = NULL;
 }
 
-static bool attempt_forget(struct ib_at_sa_query *query, struct ib_mad_send_buf *attempt)
+static bool send_unlink(struct ib_at_sa_query *query, struct ib_mad_send_buf *send)
 {
 	unsigned int i;
 
 	lockdep_assert_held(&query->sa->lock);
 
-	for (i = 0; i < IB_AT_SA_ATTEMPTS; i++) {
-		if (query->attempts[i] == attempt) {
-			query->attempts[i] = NULL;
+	for (i = 0; i < IB_AT_SA_POSTED; i++) {
+		if (query->posted[i] == send) {
+			query->posted[i] = NULL;
 			return true;
 		}
 	}
 	return false;
 }
 
-static struct ib_mad_send_buf *attempt_post(struct ib_at_sa *sa, struct ib_at_sa_query *query)
+static struct ib_mad_send_buf *send_post(struct ib_at_sa *sa, struct ib_at_sa_query *query)
 {
-	struct ib_mad_send_buf *attempt;
+	struct ib_mad_send_buf *send;
 	struct ib_sa_mad *mad;
 
-	attempt = ib_create_send_mad(sa->agent, 1, sa->sm->pkey_index, 0, IB_MGMT_SA_HDR,
+	send = ib_create_send_mad(sa->agent, 1, sa->sm->pkey_index, 0, IB_MGMT_SA_HDR,
 				     IB_MGMT_SA_DATA, GFP_ATOMIC | __GFP_NOWARN,
 				     IB_MGMT_BASE_VERSION);
-	if (IS_ERR(attempt))
+	if (IS_ERR(send))
 		return NULL;
 
-	mad = attempt->mad;
+	mad = send->mad;
 	mad->mad_hdr.base_version = IB_MGMT_BASE_VERSION;
 	mad->mad_hdr.mgmt_class = IB_MGMT_CLASS_SUBN_ADM;
 	mad->mad_hdr.class_version = SA_CLASS_VERSION;
 	mad->mad_hdr.tid = cpu_to_be64((u64)sa->agent->hi_tid << 32 | ++sa->last_tid);
 	query->ops->fill(query, mad);
-	attempt->ah = sa->sm->ah;
-	attempt->timeout_ms = ATTEMPT_LIFE_MS;
-	attempt->context[0] = query;
-	attempt->context[1] = sa->sm;
+	send->ah = sa->sm->ah;
+	send->timeout_ms = SEND_LIFE_MS;
+	send->context[0] = query;
+	send->context[1] = sa->sm;
 	trace_ib_at_sa_send(sa->agent, &mad->mad_hdr, query->sends);
 
-	if (ib_post_send_mad(attempt, NULL)) {
-		ib_free_send_mad(attempt);
+	if (ib_post_send_mad(send, NULL)) {
+		ib_free_send_mad(send);
 		return NULL;
 	}
 	kref_get(&query->ref);
 	kref_get(&sa->sm->ref);
-	return attempt;
+	return send;
 }
 
 /* A send that cannot be posted is treated as one that was lost. */
 static void query_send(struct ib_at_sa *sa, struct ib_at_sa_query *query)
 {
-	struct ib_mad_send_buf **slot = &query->attempts[query->sends % IB_AT_SA_ATTEMPTS];
+	struct ib_mad_send_buf **slot = &query->posted[query->sends % IB_AT_SA_POSTED];
 	unsigned int gap;
 
 	lockdep_assert_held(&sa->lock);
@@ -182,8 +182,8 @@ static void query_send(struct ib_at_sa *sa, struct ib_at_sa_query *query)
 	ib_at_stat_inc(IB_AT_STAT_SA_SENDS);
 	if (query->sends++)
 		ib_at_stat_inc(IB_AT_STAT_SA_RESENDS);
-	attempt_abandon(slot);
-	*slot = attempt_post(sa, query);
+	send_cancel(slot);
+	*slot = send_post(sa, query);
 
 	if (!sa->silent_since)
 		WRITE_ONCE(sa->silent_since, jiffies ?: 1);
@@ -239,8 +239,8 @@ static void query_set_idle(struct ib_at_sa_query *query)
 
 	if (query->state != IB_AT_SA_QUEUED)
 		query->sa->in_window--;
-	for (i = 0; i < IB_AT_SA_ATTEMPTS; i++)
-		attempt_abandon(&query->attempts[i]);
+	for (i = 0; i < IB_AT_SA_POSTED; i++)
+		send_cancel(&query->posted[i]);
 	list_del(&query->node);
 	query->state = IB_AT_SA_IDLE;
 	query->sends = 0;
@@ -348,7 +348,7 @@ static void timer_work(struct work_struct *work)
 	}
 }
 
-static void recv_handler(struct ib_mad_agent *agent, struct ib_mad_send_buf *attempt,
+static void recv_handler(struct ib_mad_agent *agent, struct ib_mad_send_buf *send,
 			 struct ib_mad_recv_wc *wc)
 {
 	struct ib_at_sa *sa = agent->context;
@@ -358,23 +358,23 @@ static void recv_handler(struct ib_mad_agent *agent, struct ib_mad_send_buf *att
 	struct sm *sm;
 
 	/* Anyone can send us a request with our own transaction ID in it. */
-	if (!attempt)
+	if (!send)
 		goto free;
-	query = attempt->context[0];
-	sm = attempt->context[1];
+	query = send->context[0];
+	sm = send->context[1];
 	/* The MAD layer compares the LID only when there is no GRH. */
 	if (wc->wc->slid != sm->lid) {
 		ib_at_stat_inc(IB_AT_STAT_SA_FOREIGN);
 		goto free;
 	}
 
-	ib_at_sa_reply_open(&reply, attempt->mad, wc, query->ops->record_size);
-	reply.epoch = sm->epoch;
-	trace_ib_at_sa_reply(agent, attempt->mad, reply.status);
+	ib_at_sa_reply_open(&reply, send->mad, wc, query->ops->record_size);
+	reply.generation = sm->generation;
+	trace_ib_at_sa_reply(agent, send->mad, reply.status);
 	ib_at_stat_inc(reply.reason == IB_AT_SA_BUSY ? IB_AT_STAT_SA_BUSY : IB_AT_STAT_SA_REPLIES);
 
 	spin_lock_bh(&sa->lock);
-	answered = attempt_forget(query, attempt);
+	answered = send_unlink(query, send);
 	if (reply.reason == IB_AT_SA_BUSY || reply.reason == IB_AT_SA_SILENT) {
 		WRITE_ONCE(query->busy, reply.reason == IB_AT_SA_BUSY);
 		answered = false;
@@ -392,19 +392,19 @@ free:
 	ib_free_recv_mad(wc);
 }
 
-/* The end of every attempt, after its reply if it had one. */
+/* The end of every send, after its reply if it had one. */
 static void send_handler(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
 {
-	struct ib_mad_send_buf *attempt = wc->send_buf;
-	struct ib_at_sa_query *query = attempt->context[0];
-	struct sm *sm = attempt->context[1];
+	struct ib_mad_send_buf *send = wc->send_buf;
+	struct ib_at_sa_query *query = send->context[0];
+	struct sm *sm = send->context[1];
 	struct ib_at_sa *sa = agent->context;
 
 	spin_lock_bh(&sa->lock);
-	attempt_forget(query, attempt);
+	send_unlink(query, send);
 	spin_unlock_bh(&sa->lock);
 
-	ib_free_send_mad(attempt);
+	ib_free_send_mad(send);
 	kref_put(&sm->ref, sm_free);
 	ib_at_sa_query_put(query);
 }

@@ -8,7 +8,7 @@
 #include "sa/wire.h"
 
 /* Earlier sends that can still be answered. */
-#define IB_AT_SA_ATTEMPTS	4
+#define IB_AT_SA_POSTED	4
 #define IB_AT_SA_FIRST_GAP_MS	300
 
 struct ib_at_sa_query;
@@ -42,11 +42,11 @@ enum ib_at_sa_query_state {
 
 /**
  * struct ib_at_sa_query - a question to the SA; its client's lock guards it
- * @ref: the owner, each attempt that the MAD layer has, and the window once abandoned
+ * @ref: the owner, each send that the MAD layer has, and the window once abandoned
  * @ops: its kind
  * @sa: its client
  * @node: in a queue, or in the window
- * @attempts: the sends whose replies count
+ * @posted: the sends whose replies count
  * @resend_at: when the latest is given up
  * @sends: how many since the port last changed
  * @max_sends: when to stop; 0 for never
@@ -59,7 +59,7 @@ struct ib_at_sa_query {
 	const struct ib_at_sa_query_ops *ops;
 	struct ib_at_sa *sa;
 	struct list_head node;
-	struct ib_mad_send_buf *attempts[IB_AT_SA_ATTEMPTS];
+	struct ib_mad_send_buf *posted[IB_AT_SA_POSTED];
 	unsigned long resend_at;
 	unsigned int sends;
 	u8 max_sends;

@@ -22,7 +22,7 @@ static inline struct ib_at_lifetimes ib_at_path_lifetimes(void)
 }
 
 bool ib_at_path_opts_valid(const struct ib_at_path_opts *opts);
-const struct ib_at_answer *ib_at_path_ask(struct ib_at_step *step,
+const struct ib_at_answer *ib_at_path_ask(struct ib_at_attempt *attempt,
 					  const struct ib_at_port_state *state,
 					  const struct ib_at_endpoint *local, u16 pkey,
 					  const union ib_gid *dgid,

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef IB_AT_PATH_QUERY_H
-#define IB_AT_PATH_QUERY_H
+#ifndef IB_AT_SA_PATH_RECORD_H
+#define IB_AT_SA_PATH_RECORD_H
 
 #include <rdma/ib_mad.h>
 

@@ -10,241 +10,242 @@
 /* A refresh that nobody waits for gives up after some eight seconds. */
 #define REFRESH_SENDS	5
 
-struct waiter {
-	struct ib_at_hold hold;
+struct query_waiter {
+	struct ib_at_waiter waiter;
 	struct list_head node;
-	struct ib_at_lookup *lookup;
+	struct ib_at_shared_query *shared;
 	bool urgent;
 };
 
-DEFINE_SPINLOCK(ib_at_lookup_lock);
-static DEFINE_HASHTABLE(lookups, 12);
-static DEFINE_HASHTABLE(lookups_by_peer, 10);
+DEFINE_SPINLOCK(ib_at_query_lock);
+static DEFINE_HASHTABLE(queries, 12);
+static DEFINE_HASHTABLE(queries_by_peer, 10);
 
-static u32 lookup_hash(const struct ib_at_key *key)
+static u32 shared_query_hash(const struct ib_at_key *key)
 {
 	return ib_at_key_hash(key, sizeof(*key), 0);
 }
 
-struct ib_at_lookup *ib_at_lookup_find(const struct ib_at_key *key)
+struct ib_at_shared_query *ib_at_shared_query_find(const struct ib_at_key *key)
 {
-	struct ib_at_lookup *lookup;
+	struct ib_at_shared_query *shared;
 
-	lockdep_assert_held(&ib_at_lookup_lock);
+	lockdep_assert_held(&ib_at_query_lock);
 
-	hash_for_each_possible(lookups, lookup, node, lookup_hash(key))
-		if (!lookup->suspect && ib_at_key_equal(&lookup->key, key))
-			return lookup;
+	hash_for_each_possible(queries, shared, node, shared_query_hash(key))
+		if (!shared->invalidated && ib_at_key_equal(&shared->key, key))
+			return shared;
 	return NULL;
 }
 
-void ib_at_lookup_free(struct kref *ref)
+void ib_at_shared_query_free(struct kref *ref)
 {
-	struct ib_at_lookup *lookup = container_of(ref, struct ib_at_lookup, query.ref);
+	struct ib_at_shared_query *shared = container_of(ref, struct ib_at_shared_query, query.ref);
 
-	kfree(lookup->answer);
-	kfree(lookup);
+	kfree(shared->answer);
+	kfree(shared);
 }
 
-static void lookup_end(struct ib_at_lookup *lookup)
+static void shared_query_end(struct ib_at_shared_query *shared)
 {
 	struct ib_at_answer *entry;
-	struct waiter *waiter;
+	struct query_waiter *member;
 
-	lockdep_assert_held(&ib_at_lookup_lock);
+	lockdep_assert_held(&ib_at_query_lock);
 
-	lookup->ended = true;
-	hash_del(&lookup->node);
-	hash_del(&lookup->by_peer);
-	ib_at_sa_cancel(&lookup->query);
-	if (lookup->type->ended)
-		lookup->type->ended(lookup);
-	list_for_each_entry(waiter, &lookup->waiters, node)
-		ib_at_hold_wake(&waiter->hold);
+	shared->ended = true;
+	hash_del(&shared->node);
+	hash_del(&shared->by_peer);
+	ib_at_sa_cancel(&shared->query);
+	if (shared->type->ended)
+		shared->type->ended(shared);
+	list_for_each_entry(member, &shared->waiters, node)
+		ib_at_waiter_wake(&member->waiter);
 
 	/* After a refusal no hit tries again, or each would. The entry expires instead. */
-	if (lookup->refresh && !lookup->reason) {
+	if (shared->refresh && !shared->reason) {
 		rcu_read_lock();
-		entry = ib_at_cache_find(lookup->type->cache, &lookup->key);
+		entry = ib_at_cache_find(shared->type->cache, &shared->key);
 		if (entry)
 			WRITE_ONCE(entry->refreshing, false);
 		rcu_read_unlock();
 	}
-	ib_at_sa_query_put(&lookup->query);
+	ib_at_sa_query_put(&shared->query);
 }
 
-/* End a look-up with an answer, which it takes over. */
-void ib_at_lookup_answer(struct ib_at_lookup *lookup, struct ib_at_answer *answer, u32 epoch)
+/* End a shared query with an answer, which it takes over. */
+void ib_at_shared_query_answer(struct ib_at_shared_query *shared, struct ib_at_answer *answer, u32 generation)
 {
-	const struct ib_at_lookup_type *type = lookup->type;
+	const struct ib_at_query_type *type = shared->type;
 	unsigned int max = READ_ONCE(*type->cache_max);
 
-	answer->key = lookup->key;
+	answer->key = shared->key;
 	answer->time = jiffies;
-	answer->epoch = epoch;
-	lookup->answer = answer;
-	if (!lookup->suspect &&
-	    (lookup->urgent || ib_at_cache_has_spare_room(type->cache, &lookup->key, max)))
+	answer->generation = generation;
+	shared->answer = answer;
+	if (!shared->invalidated &&
+	    (shared->urgent || ib_at_cache_has_spare_room(type->cache, &shared->key, max)))
 		ib_at_cache_store(type->cache, answer, type->item_size, max);
-	lookup_end(lookup);
+	shared_query_end(shared);
 }
 
-void ib_at_lookup_done(struct ib_at_sa_query *query, struct ib_at_sa_reply *reply)
+void ib_at_shared_query_done(struct ib_at_sa_query *query, struct ib_at_sa_reply *reply)
 {
-	struct ib_at_lookup *lookup = ib_at_lookup_of(query);
+	struct ib_at_shared_query *shared = ib_at_shared_query_of(query);
 	struct ib_at_answer *answer = NULL;
 
 	/* Sends run out only with no waiter, so any that came since should ask again. */
 	if (reply->reason == IB_AT_SA_SILENT ||
-	    !ib_at_port_confirm_gid(lookup->port, lookup->key.gid_index, &lookup->sgid)) {
+	    !ib_at_port_confirm_gid(shared->port, shared->key.gid_index, &shared->sgid)) {
 		reply->reason = IB_AT_OK;
 	} else if (!reply->reason) {
-		answer = lookup->type->parse(lookup, reply);
+		answer = shared->type->parse(shared, reply);
 		if (!answer && !reply->reason)
 			reply->reason = IB_AT_NO_MEMORY;
 	}
 
-	spin_lock_bh(&ib_at_lookup_lock);
-	if (lookup->ended) {
+	spin_lock_bh(&ib_at_query_lock);
+	if (shared->ended) {
 		kfree(answer);
 	} else if (answer) {
-		ib_at_lookup_answer(lookup, answer, reply->epoch);
+		ib_at_shared_query_answer(shared, answer, reply->generation);
 	} else {
-		lookup->reason = reply->reason;
-		lookup->sa_status = reply->status;
-		lookup_end(lookup);
+		shared->reason = reply->reason;
+		shared->sa_status = reply->status;
+		shared_query_end(shared);
 	}
-	spin_unlock_bh(&ib_at_lookup_lock);
+	spin_unlock_bh(&ib_at_query_lock);
 }
 
-static void lookup_set_effort(struct ib_at_lookup *lookup)
+static void shared_query_set_effort(struct ib_at_shared_query *shared)
 {
-	ib_at_sa_set_effort(&lookup->query, lookup->urgent,
-			    list_empty(&lookup->waiters) ? REFRESH_SENDS : 0);
+	ib_at_sa_set_effort(&shared->query, shared->urgent,
+			    list_empty(&shared->waiters) ? REFRESH_SENDS : 0);
 }
 
-/* It is not sent before lookup_send(). */
-static struct ib_at_lookup *lookup_create(const struct ib_at_question *question)
+/* It is not sent before shared_query_send(). */
+static struct ib_at_shared_query *shared_query_create(const struct ib_at_question *question)
 {
-	struct ib_at_lookup *lookup = kzalloc(sizeof(*lookup), GFP_ATOMIC | __GFP_NOWARN);
+	struct ib_at_shared_query *shared = kzalloc(sizeof(*shared), GFP_ATOMIC | __GFP_NOWARN);
 
-	if (!lookup)
+	if (!shared)
 		return NULL;
-	lookup->type = question->type;
-	lookup->port = question->state->port;
-	lookup->key = question->key;
-	lookup->sgid = *question->sgid;
-	lookup->started = jiffies;
-	INIT_LIST_HEAD(&lookup->waiters);
-	ib_at_sa_query_init(&lookup->query, lookup->port->sa, &lookup->type->query);
-	hash_add(lookups, &lookup->node, lookup_hash(&lookup->key));
-	hash_add(lookups_by_peer, &lookup->by_peer, ib_at_peer_key(&lookup->key.peer));
-	return lookup;
+	shared->type = question->type;
+	shared->port = question->state->port;
+	shared->key = question->key;
+	shared->sgid = *question->sgid;
+	shared->started = jiffies;
+	INIT_LIST_HEAD(&shared->waiters);
+	ib_at_sa_query_init(&shared->query, shared->port->sa, &shared->type->query);
+	hash_add(queries, &shared->node, shared_query_hash(&shared->key));
+	hash_add(queries_by_peer, &shared->by_peer, ib_at_peer_key(&shared->key.peer));
+	return shared;
 }
 
-static void lookup_send(struct ib_at_lookup *lookup)
+static void shared_query_send(struct ib_at_shared_query *shared)
 {
-	lookup_set_effort(lookup);
-	if (!ib_at_sa_submit(&lookup->query) && lookup->type->queued)
-		lookup->type->queued(lookup);
+	shared_query_set_effort(shared);
+	if (!ib_at_sa_submit(&shared->query) && shared->type->queued)
+		shared->type->queued(shared);
 }
 
-static void lookup_refreshes(struct ib_at_lookup *lookup, struct ib_at_answer *entry)
+static void shared_query_refreshes(struct ib_at_shared_query *shared, struct ib_at_answer *entry)
 {
-	lookup->refresh = true;
+	shared->refresh = true;
 	WRITE_ONCE(entry->refreshing, true);
 	if (!entry->asked_at)
-		WRITE_ONCE(entry->asked_at, lookup->started ?: 1);
+		WRITE_ONCE(entry->asked_at, shared->started ?: 1);
 }
 
 /* If there is no memory, the next hit tries again. */
 static void start_refresh(const struct ib_at_question *question, struct ib_at_answer *entry)
 {
 	struct ib_at_cache *cache = question->type->cache;
-	struct ib_at_lookup *lookup;
+	struct ib_at_shared_query *shared;
 
-	spin_lock_bh(&ib_at_lookup_lock);
-	if (ib_at_cache_find(cache, &question->key) != entry || ib_at_lookup_find(&question->key))
+	spin_lock_bh(&ib_at_query_lock);
+	if (ib_at_cache_find(cache, &question->key) != entry || ib_at_shared_query_find(&question->key))
 		goto unlock;
-	lookup = lookup_create(question);
-	if (lookup) {
+	shared = shared_query_create(question);
+	if (shared) {
 		ib_at_stat_inc(cache->stats + IB_AT_CACHE_REFRESHES);
-		lookup_refreshes(lookup, entry);
-		lookup_send(lookup);
+		shared_query_refreshes(shared, entry);
+		shared_query_send(shared);
 	}
 unlock:
-	spin_unlock_bh(&ib_at_lookup_lock);
+	spin_unlock_bh(&ib_at_query_lock);
 }
 
-static void waiter_release(struct ib_at_hold *hold)
+static void member_release(struct ib_at_waiter *waiter)
 {
-	struct waiter *waiter = container_of(hold, struct waiter, hold);
-	struct ib_at_lookup *lookup = waiter->lookup;
+	struct query_waiter *member = container_of(waiter, struct query_waiter, waiter);
+	struct ib_at_shared_query *shared = member->shared;
 
-	spin_lock_bh(&ib_at_lookup_lock);
-	list_del(&waiter->node);
-	if (!lookup->ended) {
-		lookup->urgent -= waiter->urgent;
-		if (list_empty(&lookup->waiters) && !lookup->refresh)
-			lookup_end(lookup);
+	spin_lock_bh(&ib_at_query_lock);
+	list_del(&member->node);
+	if (!shared->ended) {
+		shared->urgent -= member->urgent;
+		if (list_empty(&shared->waiters) && !shared->refresh)
+			shared_query_end(shared);
 		else
-			lookup_set_effort(lookup);
+			shared_query_set_effort(shared);
 	}
-	spin_unlock_bh(&ib_at_lookup_lock);
+	spin_unlock_bh(&ib_at_query_lock);
 
-	ib_at_sa_query_put(&lookup->query);
-	kfree(waiter);
+	ib_at_sa_query_put(&shared->query);
+	kfree(member);
 }
 
-static struct ib_at_lookup *join(struct ib_at_step *step, const struct ib_at_question *question)
+static struct ib_at_shared_query *join(struct ib_at_attempt *attempt, const struct ib_at_question *question)
 {
-	struct waiter *waiter = kmalloc(sizeof(*waiter), GFP_ATOMIC | __GFP_NOWARN);
-	struct ib_at_lookup *existing = ib_at_lookup_find(&question->key), *lookup = NULL;
+	struct query_waiter *member = kmalloc(sizeof(*member), GFP_ATOMIC | __GFP_NOWARN);
+	struct ib_at_shared_query *existing = ib_at_shared_query_find(&question->key), *shared = NULL;
 
-	if (waiter)
-		lookup = existing ?: lookup_create(question);
-	if (!lookup) {
-		kfree(waiter);
+	if (member)
+		shared = existing ?: shared_query_create(question);
+	if (!shared) {
+		kfree(member);
 		return NULL;
 	}
 
-	ib_at_hold_add(step, &waiter->hold, waiter_release);
-	waiter->lookup = lookup;
-	waiter->urgent = !ib_at_in_background(step->req);
-	kref_get(&lookup->query.ref);
-	list_add_tail(&waiter->node, &lookup->waiters);
-	lookup->urgent += waiter->urgent;
+	ib_at_waiter_add(attempt, &member->waiter, member_release);
+	member->shared = shared;
+	member->urgent = !ib_at_in_background(attempt->req);
+	kref_get(&shared->query.ref);
+	list_add_tail(&member->node, &shared->waiters);
+	shared->urgent += member->urgent;
 
 	ib_at_stat_inc(question->type->cache->stats +
 		       (existing ? IB_AT_CACHE_MERGED : IB_AT_CACHE_MISSES));
 	if (existing)
-		lookup_set_effort(lookup);
+		shared_query_set_effort(shared);
 	else
-		lookup_send(lookup);
-	return lookup;
+		shared_query_send(shared);
+	return shared;
 }
 
-/* The look-up that an earlier step joined for this question, unless it came to nothing. */
-static struct ib_at_lookup *joined(struct ib_at_step *step, const struct ib_at_question *question)
+/* The shared query that an earlier attempt joined for this question, unless it came to nothing. */
+static struct ib_at_shared_query *joined(struct ib_at_attempt *attempt, const struct ib_at_question *question)
 {
-	struct ib_at_hold *hold = NULL;
+	struct ib_at_waiter *waiter = NULL;
 
-	while ((hold = ib_at_hold_next(step, hold, waiter_release))) {
-		struct ib_at_lookup *lookup = container_of(hold, struct waiter, hold)->lookup;
-		const struct ib_at_answer *answer = lookup->answer;
+	while ((waiter = ib_at_waiter_next(attempt, waiter, member_release))) {
+		struct query_waiter *member = container_of(waiter, struct query_waiter, waiter);
+		struct ib_at_shared_query *shared = member->shared;
+		const struct ib_at_answer *answer = shared->answer;
 
-		if (!ib_at_key_equal(&lookup->key, &question->key))
+		if (!ib_at_key_equal(&shared->key, &question->key))
 			continue;
-		if (lookup->ended && !lookup->reason &&
-		    (!answer || ib_at_epoch_void(&question->state->epochs, answer->epoch)))
+		if (shared->ended && !shared->reason &&
+		    (!answer || ib_at_generation_invalid(&question->state->gens, answer->generation)))
 			return NULL;
-		hold->wanted = true;
-		return lookup;
+		waiter->wanted = true;
+		return shared;
 	}
 	return NULL;
 }
 
-static enum ib_at_verdict consult_cache(const struct ib_at_question *question,
+static enum ib_at_freshness consult_cache(const struct ib_at_question *question,
 					struct ib_at_answer **entry)
 {
 	const struct ib_at_port_state *state = question->state;
@@ -253,79 +254,79 @@ static enum ib_at_verdict consult_cache(const struct ib_at_question *question,
 	if (!(question->flags & IB_AT_FRESH))
 		*entry = ib_at_cache_find(question->type->cache, &question->key);
 	if (!*entry)
-		return IB_AT_UNUSABLE;
-	return ib_at_judge(*entry, &question->lifetimes, &state->epochs,
+		return IB_AT_INVALID;
+	return ib_at_freshness(*entry, &question->lifetimes, &state->gens,
 			   ib_at_sa_silence(state->port->sa), jiffies);
 }
 
-static const struct ib_at_answer *outcome(struct ib_at_step *step, struct ib_at_question *question,
-					  const struct ib_at_lookup *lookup)
+static const struct ib_at_answer *outcome(struct ib_at_attempt *attempt, struct ib_at_question *question,
+					  const struct ib_at_shared_query *shared)
 {
 	int ret;
 
 	question->origin = IB_AT_FROM_SA;
-	if (lookup->answer)
-		return lookup->answer;
-	ret = ib_at_fail(step, lookup->reason);
-	step->req->error.sa_status = lookup->sa_status;
+	if (shared->answer)
+		return shared->answer;
+	ret = ib_at_fail(attempt, shared->reason);
+	attempt->req->error.sa_status = shared->sa_status;
 	return ERR_PTR(ret);
 }
 
 /* Returns NULL if the cache has a good entry after all. */
-static const struct ib_at_answer *wait_for_sa(struct ib_at_step *step,
+static const struct ib_at_answer *wait_for_sa(struct ib_at_attempt *attempt,
 					      struct ib_at_question *question,
 					      struct ib_at_answer **entry,
-					      enum ib_at_verdict *verdict)
+					      enum ib_at_freshness *freshness)
 {
-	struct ib_at_lookup *lookup = joined(step, question);
+	struct ib_at_shared_query *shared = joined(attempt, question);
 
-	lockdep_assert_held(&ib_at_lookup_lock);
+	lockdep_assert_held(&ib_at_query_lock);
 
-	if (lookup && lookup->ended)
-		return outcome(step, question, lookup);
+	if (shared && shared->ended)
+		return outcome(attempt, question, shared);
 
 	/* Answers are stored under the lock, so none slips between this and joining. */
-	*verdict = consult_cache(question, entry);
-	if (*verdict <= IB_AT_GOOD_REFRESH)
+	*freshness = consult_cache(question, entry);
+	if (*freshness <= IB_AT_REFRESH_DUE)
 		return NULL;
-	if (!lookup)
-		lookup = join(step, question);
-	if (!lookup)
-		return ERR_PTR(ib_at_fail(step, IB_AT_NO_MEMORY));
+	if (!shared)
+		shared = join(attempt, question);
+	if (!shared)
+		return ERR_PTR(ib_at_fail(attempt, IB_AT_NO_MEMORY));
 
-	if (*verdict == IB_AT_LAST_RESORT && !(question->flags & IB_AT_NO_STALE)) {
-		lookup_refreshes(lookup, *entry);
-		if (step->expired || ib_at_reached(step, lookup->started + STALE_AFTER)) {
+	if (*freshness == IB_AT_EXPIRED && !(question->flags & IB_AT_NO_STALE)) {
+		shared_query_refreshes(shared, *entry);
+		if (attempt->expired || ib_at_reached(attempt, shared->started + STALE_AFTER)) {
 			ib_at_stat_inc(question->type->cache->stats + IB_AT_CACHE_STALE);
 			question->origin = IB_AT_FROM_STALE;
 			return *entry;
 		}
 	}
-	return ERR_PTR(ib_at_block(step, READ_ONCE(lookup->query.busy) ? IB_AT_SA_BUSY :
+	return ERR_PTR(ib_at_defer(attempt, READ_ONCE(shared->query.busy) ? IB_AT_SA_BUSY :
 									  IB_AT_SA_SILENT));
 }
 
-const struct ib_at_answer *ib_at_ask_slowly(struct ib_at_step *step,
+const struct ib_at_answer *ib_at_ask_slowly(struct ib_at_attempt *attempt,
 					    struct ib_at_question *question)
 {
 	const struct ib_at_answer *answer;
-	enum ib_at_verdict verdict;
+	enum ib_at_freshness freshness;
 	struct ib_at_answer *entry;
 
-	if (step->op) {
-		spin_lock_bh(&ib_at_lookup_lock);
-		answer = wait_for_sa(step, question, &entry, &verdict);
-		spin_unlock_bh(&ib_at_lookup_lock);
+	if (attempt->pending) {
+		spin_lock_bh(&ib_at_query_lock);
+		answer = wait_for_sa(attempt, question, &entry, &freshness);
+		spin_unlock_bh(&ib_at_query_lock);
 		if (answer)
 			return answer;
 	} else {
-		verdict = consult_cache(question, &entry);
-		if (verdict > IB_AT_GOOD_REFRESH)
+		freshness = consult_cache(question, &entry);
+		if (freshness > IB_AT_REFRESH_DUE)
 			return ERR_PTR(-EINPROGRESS);
 	}
 
-	if (verdict == IB_AT_GOOD_REFRESH && !READ_ONCE(entry->refreshing) &&
-	    !ib_at_in_background(step->req))
+	if (freshness == IB_AT_REFRESH_DUE && !READ_ONCE(entry->refreshing) &&
+	    !ib_at_in_background(attempt->req))
 		start_refresh(question, entry);
 	ib_at_stat_inc(question->type->cache->stats + IB_AT_CACHE_HITS);
 	question->origin = IB_AT_FROM_CACHE;
@@ -333,32 +334,32 @@ const struct ib_at_answer *ib_at_ask_slowly(struct ib_at_step *step,
 }
 
 /* Keep replies that are now in flight out of the cache. Drop its entries after this. */
-void ib_at_lookups_doubt(const struct ib_at_cache_filter *filter)
+void ib_at_queries_invalidate(const struct ib_at_cache_filter *filter)
 {
-	struct ib_at_lookup *lookup;
+	struct ib_at_shared_query *shared;
 	unsigned int bucket;
 
-	spin_lock_bh(&ib_at_lookup_lock);
+	spin_lock_bh(&ib_at_query_lock);
 	if (filter->peer)
-		hash_for_each_possible(lookups_by_peer, lookup, by_peer,
+		hash_for_each_possible(queries_by_peer, shared, by_peer,
 				       ib_at_peer_key(filter->peer))
-			lookup->suspect |= ib_at_filter_matches(filter, &lookup->key);
+			shared->invalidated |= ib_at_filter_matches(filter, &shared->key);
 	else
-		hash_for_each(lookups, bucket, lookup, node)
-			lookup->suspect |= ib_at_filter_matches(filter, &lookup->key);
-	spin_unlock_bh(&ib_at_lookup_lock);
+		hash_for_each(queries, bucket, shared, node)
+			shared->invalidated |= ib_at_filter_matches(filter, &shared->key);
+	spin_unlock_bh(&ib_at_query_lock);
 }
 
-/* End a port's look-ups with no answer, so that their requests start over. */
-void ib_at_lookups_restart(const struct ib_at_port *port)
+/* End a port's shared queries with no answer, so that their requests start over. */
+void ib_at_queries_restart(const struct ib_at_port *port)
 {
-	struct ib_at_lookup *lookup;
+	struct ib_at_shared_query *shared;
 	struct hlist_node *next;
 	unsigned int bucket;
 
-	spin_lock_bh(&ib_at_lookup_lock);
-	hash_for_each_safe(lookups, bucket, next, lookup, node)
-		if (lookup->port == port)
-			lookup_end(lookup);
-	spin_unlock_bh(&ib_at_lookup_lock);
+	spin_lock_bh(&ib_at_query_lock);
+	hash_for_each_safe(queries, bucket, next, shared, node)
+		if (shared->port == port)
+			shared_query_end(shared);
+	spin_unlock_bh(&ib_at_query_lock);
 }

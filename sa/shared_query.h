@@ -1,37 +1,37 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef IB_AT_SA_LOOKUP_H
-#define IB_AT_SA_LOOKUP_H
+#ifndef IB_AT_SA_SHARED_QUERY_H
+#define IB_AT_SA_SHARED_QUERY_H
 
 #include "core/request.h"
 #include "core/stats.h"
 #include "sa/cache.h"
 #include "sa/client.h"
 
-struct ib_at_lookup;
+struct ib_at_shared_query;
 
 /**
- * struct ib_at_lookup_type - one kind of question to the SA
- * @query: its done and release are ib_at_lookup_done() and ib_at_lookup_free()
+ * struct ib_at_query_type - one kind of question to the SA
+ * @query: its done and release are ib_at_shared_query_done() and ib_at_shared_query_free()
  * @parse: makes an answer's items of a reply, or sets the reply's reason
- * @queued: optional; the query found the window full. Under the look-up lock.
- * @ended: optional; the look-up needs no answer any more. Likewise.
+ * @queued: optional; the query found the window full. Under the query lock.
+ * @ended: optional; the shared query needs no answer any more. Likewise.
  * @cache: where its answers are kept
  * @cache_max: and how many
  * @item_size: the size of one item of an answer
  */
-struct ib_at_lookup_type {
+struct ib_at_query_type {
 	struct ib_at_sa_query_ops query;
-	struct ib_at_answer *(*parse)(const struct ib_at_lookup *lookup,
+	struct ib_at_answer *(*parse)(const struct ib_at_shared_query *shared,
 				      struct ib_at_sa_reply *reply);
-	void (*queued)(struct ib_at_lookup *lookup);
-	void (*ended)(struct ib_at_lookup *lookup);
+	void (*queued)(struct ib_at_shared_query *shared);
+	void (*ended)(struct ib_at_shared_query *shared);
 	struct ib_at_cache *cache;
 	const unsigned int *cache_max;
 	size_t item_size;
 };
 
 /**
- * struct ib_at_question - what a step wants to know
+ * struct ib_at_question - what an attempt wants to know
  * @key: what to ask
  * @type: of which kind
  * @state: through which port
@@ -42,7 +42,7 @@ struct ib_at_lookup_type {
  */
 struct ib_at_question {
 	struct ib_at_key key;
-	const struct ib_at_lookup_type *type;
+	const struct ib_at_query_type *type;
 	const struct ib_at_port_state *state;
 	const union ib_gid *sgid;
 	struct ib_at_lifetimes lifetimes;
@@ -51,33 +51,33 @@ struct ib_at_question {
 };
 
 /**
- * struct ib_at_lookup - one query that any number of requests wait for
- * @query: referenced until the look-up ends, and by each waiter
+ * struct ib_at_shared_query - one query that any number of requests wait for
+ * @query: referenced until the shared query ends, and by each waiter
  * @type: its kind
- * @port: its port, which is there until the look-up ends
+ * @port: its port, which is there until the shared query ends
  * @key: the question
  * @sgid: the local GID
  * @started: when it began
- * @node: in the table of look-ups, until it ends
+ * @node: in the table of shared queries, until it ends
  * @by_peer: in their index, likewise
- * @waiters: the requests' holds
+ * @waiters: the requests' waiters
  * @urgent: how many of them are not in the background
- * @batch: the batch that it belongs to, if any
- * @batch_node: in that batch
- * @parked: its own query is held back for the batch's
+ * @table: the table that it belongs to, if any
+ * @table_node: in that table
+ * @parked: its own query is held back for the table's
  * @refresh: a cache entry wants it, even with no waiter
- * @suspect: its peer was reported or flushed meanwhile. The answer goes to
+ * @invalidated: its peer was reported or flushed meanwhile. The answer goes to
  *	those who wait already, and to nobody else.
  * @ended: it is over. With no answer and no reason, ask again.
  * @reason: why it failed
  * @sa_status: the MAD's status
  * @answer: its own copy
  *
- * ib_at_lookup_lock guards all from @node on. None of it changes after @ended.
+ * ib_at_query_lock guards all from @node on. None of it changes after @ended.
  */
-struct ib_at_lookup {
+struct ib_at_shared_query {
 	struct ib_at_sa_query query;
-	const struct ib_at_lookup_type *type;
+	const struct ib_at_query_type *type;
 	struct ib_at_port *port;
 	struct ib_at_key key;
 	union ib_gid sgid;
@@ -86,51 +86,51 @@ struct ib_at_lookup {
 	struct hlist_node by_peer;
 	struct list_head waiters;
 	unsigned int urgent;
-	struct ib_at_batch *batch;
-	struct list_head batch_node;
+	struct ib_at_path_table *table;
+	struct list_head table_node;
 	bool parked;
 	bool refresh;
-	bool suspect;
+	bool invalidated;
 	bool ended;
 	u8 reason;
 	u16 sa_status;
 	struct ib_at_answer *answer;
 };
 
-extern spinlock_t ib_at_lookup_lock;
+extern spinlock_t ib_at_query_lock;
 
-static inline struct ib_at_lookup *ib_at_lookup_of(struct ib_at_sa_query *query)
+static inline struct ib_at_shared_query *ib_at_shared_query_of(struct ib_at_sa_query *query)
 {
-	return container_of(query, struct ib_at_lookup, query);
+	return container_of(query, struct ib_at_shared_query, query);
 }
 
-const struct ib_at_answer *ib_at_ask_slowly(struct ib_at_step *step,
+const struct ib_at_answer *ib_at_ask_slowly(struct ib_at_attempt *attempt,
 					    struct ib_at_question *question);
 
-/* Returns an answer that lasts for this step, or an ERR_PTR of what the step should return. */
-static __always_inline const struct ib_at_answer *ib_at_ask(struct ib_at_step *step,
+/* Returns an answer that lasts for this attempt, or an ERR_PTR of what the attempt should return. */
+static __always_inline const struct ib_at_answer *ib_at_ask(struct ib_at_attempt *attempt,
 							    struct ib_at_question *question)
 {
 	struct ib_at_cache *cache = question->type->cache;
 	const struct ib_at_answer *entry;
 
-	if (unlikely(step->op || question->flags & IB_AT_FRESH))
-		return ib_at_ask_slowly(step, question);
+	if (unlikely(attempt->pending || question->flags & IB_AT_FRESH))
+		return ib_at_ask_slowly(attempt, question);
 	entry = ib_at_cache_find(cache, &question->key);
-	if (unlikely(!entry || ib_at_judge(entry, &question->lifetimes, &question->state->epochs,
-					   0, jiffies) != IB_AT_GOOD))
-		return ib_at_ask_slowly(step, question);
+	if (unlikely(!entry || ib_at_freshness(entry, &question->lifetimes, &question->state->gens,
+					   0, jiffies) != IB_AT_YOUNG))
+		return ib_at_ask_slowly(attempt, question);
 
 	ib_at_stat_inc(cache->stats + IB_AT_CACHE_HITS);
 	question->origin = IB_AT_FROM_CACHE;
 	return entry;
 }
 
-void ib_at_lookup_done(struct ib_at_sa_query *query, struct ib_at_sa_reply *reply);
-void ib_at_lookup_free(struct kref *ref);
-struct ib_at_lookup *ib_at_lookup_find(const struct ib_at_key *key);
-void ib_at_lookup_answer(struct ib_at_lookup *lookup, struct ib_at_answer *answer, u32 epoch);
-void ib_at_lookups_doubt(const struct ib_at_cache_filter *filter);
-void ib_at_lookups_restart(const struct ib_at_port *port);
+void ib_at_shared_query_done(struct ib_at_sa_query *query, struct ib_at_sa_reply *reply);
+void ib_at_shared_query_free(struct kref *ref);
+struct ib_at_shared_query *ib_at_shared_query_find(const struct ib_at_key *key);
+void ib_at_shared_query_answer(struct ib_at_shared_query *shared, struct ib_at_answer *answer, u32 generation);
+void ib_at_queries_invalidate(const struct ib_at_cache_filter *filter);
+void ib_at_queries_restart(const struct ib_at_port *port);
 
 #endif

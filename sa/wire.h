@@ -18,7 +18,7 @@
  * struct ib_at_sa_reply - the SA's answer to one query, read record by record
  * @reason: %IB_AT_OK, also for "no records"; else why there is no answer
  * @status: the MAD's status
- * @epoch: the port's epoch when the query left
+ * @generation: the port's generation when the query left
  * @left: records not yet read
  * @stride: bytes from one record to the next
  * @offset: where the next record starts in @segment
@@ -28,7 +28,7 @@
 struct ib_at_sa_reply {
 	enum ib_at_reason reason;
 	u16 status;
-	u32 epoch;
+	u32 generation;
 	unsigned int left;
 	unsigned int stride;
 	unsigned int offset;
