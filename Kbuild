@@ -12,7 +12,8 @@ include $(src)/packaging/version.mk
 obj-m += ib_at.o
 
 # From the top layer down; see Documentation/architecture.md.
-ib_at-y := module/main.o module/events.o
+ib_at-y := module/main.o module/param_events.o module/port_events.o module/netdev_events.o \
+	   module/netns_events.o module/reboot_events.o
 ib_at-y += netlink/family.o netlink/lookup.o netlink/dump.o netlink/attrs.o netlink/policy.o \
 	   netlink/user_limit.o
 ib_at-y += local_service/service.o local_service/wire.o
@@ -23,7 +24,8 @@ ib_at-y += ib_arp.o ib_ats.o ib_sa_path.o
 ib_at-y += ats/publish.o ats/exchange.o ats/record.o
 ib_at-y += sa/path_table.o sa/path_record.o sa/shared_query.o sa/cache.o sa/client.o sa/wire.o
 ib_at-y += host/route.o host/addresses.o host/port.o
-ib_at-y += core/request.o core/failures.o core/error.o core/stats.o core/trace.o core/params.o
+ib_at-y += core/request.o core/failures.o core/error.o core/stats.o core/trace.o core/params.o \
+	   core/workqueues.o
 
 ccflags-y += -I$(src) -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 CFLAGS_module/main.o += -DIB_AT_VERSION='"$(IB_AT_VERSION)"'

@@ -44,7 +44,8 @@ static __always_inline int check_opts(struct ib_at_attempt *attempt)
 }
 
 /* Fail the attempt unless the SA gave something. */
-static __always_inline int check_answer(struct ib_at_attempt *attempt, const struct ib_at_answer *answer,
+static __always_inline int check_answer(struct ib_at_attempt *attempt,
+					const struct ib_at_answer *answer,
 					enum ib_at_reason if_empty)
 {
 	if (IS_ERR(answer))
@@ -52,7 +53,8 @@ static __always_inline int check_answer(struct ib_at_attempt *attempt, const str
 	return answer->count ? 0 : ib_at_fail(attempt, if_empty);
 }
 
-static __always_inline int find_route(struct ib_at_attempt *attempt, const struct ib_at_addr_args *args,
+static __always_inline int find_route(struct ib_at_attempt *attempt,
+				      const struct ib_at_addr_args *args,
 				      const struct ib_at_path_opts *opts, struct ib_at_route *route,
 				      const struct ib_at_answer **paths)
 {
@@ -64,8 +66,8 @@ static __always_inline int find_route(struct ib_at_attempt *attempt, const struc
 	      ib_at_ip_to_gid(attempt, &hop, args->method, addr);
 	if (ret)
 		return ret;
-	*paths = ib_at_path_ask(attempt, hop.state, &addr->local, addr->local.pkey, &addr->dgid, opts,
-				&route->origin);
+	*paths = ib_at_path_ask(attempt, hop.state, &addr->local, addr->local.pkey, &addr->dgid,
+				opts, &route->origin);
 	return check_answer(attempt, *paths, IB_AT_NO_PATH);
 }
 

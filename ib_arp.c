@@ -56,7 +56,8 @@ static bool watch_neighbour(struct ib_at_attempt *attempt, const struct ib_at_ho
 	struct ib_at_waiter *waiter = ib_at_waiter_next(attempt, NULL, watch_release);
 	struct watch *watch;
 
-	if (waiter && watch_matches(container_of(waiter, struct watch, waiter), hop->dev, &hop->dst)) {
+	if (waiter &&
+	    watch_matches(container_of(waiter, struct watch, waiter), hop->dev, &hop->dst)) {
 		waiter->wanted = true;
 		return true;
 	}
@@ -225,7 +226,8 @@ int ib_at_arp_resolve(struct ib_at_attempt *attempt, const struct ib_at_hop *hop
 }
 
 /* The destination is on hop->owner, one of this host's interfaces. */
-int ib_at_arp_self(struct ib_at_attempt *attempt, const struct ib_at_hop *hop, struct ib_at_addr *result)
+int ib_at_arp_self(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
+		   struct ib_at_addr *result)
 {
 	const struct ib_at_port_state *state;
 	struct ib_at_endpoint far;
@@ -248,7 +250,7 @@ int ib_at_arp_self(struct ib_at_attempt *attempt, const struct ib_at_hop *hop, s
  * neigh_event_send(), so it has to fail first.
  */
 bool ib_at_arp_reprobe(struct net_device *dev, const struct in6_addr *ip, const union ib_gid *gid,
-		     unsigned long confirmed_after)
+		       unsigned long confirmed_after)
 {
 	struct neighbour *neigh = neighbour_find(dev, ip);
 	struct ib_at_addr held;
@@ -300,9 +302,9 @@ void ib_at_arp_for_each(const struct net *net,
 
 static struct notifier_block neighbour_notifier = { .notifier_call = neighbour_event };
 
-void ib_at_arp_init(void)
+int ib_at_arp_init(void)
 {
-	register_netevent_notifier(&neighbour_notifier);
+	return register_netevent_notifier(&neighbour_notifier);
 }
 
 void ib_at_arp_exit(void)

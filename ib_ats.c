@@ -104,27 +104,17 @@ static const struct ib_at_query_type ats_type = {
 	.item_size = sizeof(struct ib_at_ats_entry),
 };
 
-static const struct ib_at_answer *ask(struct ib_at_attempt *attempt, const struct ib_at_port_state *state,
+static const struct ib_at_answer *ask(struct ib_at_attempt *attempt,
+				      const struct ib_at_port_state *state,
 				      const struct ib_at_endpoint *local, enum ib_at_key_kind kind,
 				      const void *subject, u32 flags, u8 *origin)
 {
-	struct ib_at_question question = {
-		.key = {
-			.net = ib_at_net_key(attempt->desc->net),
-			.port = state->port->id,
-			.pkey = local->pkey,
-			.gid_index = local->gid_index,
-			.flags = FIELD_PREP(IB_AT_KEY_KIND, kind),
-		},
-		.type = &ats_type,
-		.state = state,
-		.sgid = &local->gid,
-		.lifetimes = { .refresh = ATS_TTL_S, .ttl = ATS_TTL_S },
-		.flags = flags,
-	};
 	const struct ib_at_answer *answer;
+	struct ib_at_question question;
 
-	memcpy(&question.key.peer, subject, sizeof(question.key.peer));
+	ib_at_question_init(&question, attempt, &ats_type, state, local, kind, subject);
+	question.lifetimes = (struct ib_at_lifetimes){ .refresh = ATS_TTL_S, .ttl = ATS_TTL_S };
+	question.flags = flags;
 	attempt->stage = IB_AT_STAGE_ATS;
 	answer = ib_at_ask(attempt, &question);
 	*origin = question.origin;
@@ -156,4 +146,14 @@ const struct ib_at_answer *ib_at_ats_ask_gid(struct ib_at_attempt *attempt,
 	    gid->global.subnet_prefix != local->gid.global.subnet_prefix)
 		return answer;
 	return ask(attempt, state, local, IB_AT_KEY_ATS_BY_GID, &windows, 0, origin);
+}
+
+int ib_at_ats_cache_init(void)
+{
+	return ib_at_cache_init(&ib_at_ats_cache, IB_AT_STAT_ATS_CACHE);
+}
+
+void ib_at_ats_cache_exit(void)
+{
+	ib_at_cache_destroy(&ib_at_ats_cache);
 }

@@ -85,23 +85,13 @@ const struct ib_at_answer *ib_at_path_ask(struct ib_at_attempt *attempt,
 					  const union ib_gid *dgid,
 					  const struct ib_at_path_opts *opts, u8 *origin)
 {
-	struct ib_at_question question = {
-		.key = {
-			.peer = *dgid,
-			.net = ib_at_net_key(attempt->desc->net),
-			.port = state->port->id,
-			.pkey = pkey,
-			.gid_index = local->gid_index,
-			.num_paths = 1,
-			.flags = FIELD_PREP(IB_AT_KEY_KIND, IB_AT_KEY_PATH),
-		},
-		.type = &path_type,
-		.state = state,
-		.sgid = &local->gid,
-		.lifetimes = ib_at_path_lifetimes(),
-	};
 	const struct ib_at_answer *answer;
+	struct ib_at_question question;
 
+	ib_at_question_init(&question, attempt, &path_type, state, local, IB_AT_KEY_PATH, dgid);
+	question.key.pkey = pkey;
+	question.key.num_paths = 1;
+	question.lifetimes = ib_at_path_lifetimes();
 	if (opts) {
 		key_add_opts(&question.key, opts);
 		question.flags = opts->flags;
@@ -142,4 +132,14 @@ ib_sa_comp_mask ib_at_path_compare(const struct sa_path_rec *a, const struct sa_
 		if (!fields[i].same)
 			differs |= fields[i].bit;
 	return differs;
+}
+
+int ib_at_path_cache_init(void)
+{
+	return ib_at_cache_init(&ib_at_path_cache, IB_AT_STAT_PATH_CACHE);
+}
+
+void ib_at_path_cache_exit(void)
+{
+	ib_at_cache_destroy(&ib_at_path_cache);
 }

@@ -39,7 +39,8 @@ static int read_list(struct exchange *exchange, struct ib_at_sa_reply *reply)
 {
 	if (reply->left > IB_AT_ATS_REPLY_MAX)
 		return -EREMOTEIO;
-	exchange->records = kmalloc_array(reply->left, sizeof(*exchange->records), GFP_NOIO | __GFP_NOWARN);
+	exchange->records =
+		kmalloc_array(reply->left, sizeof(*exchange->records), GFP_NOIO | __GFP_NOWARN);
 	if (!exchange->records)
 		return -ENOMEM;
 
@@ -90,8 +91,8 @@ static const struct ib_at_sa_query_ops exchange_ops = {
 };
 
 static int exchange_run(struct ib_at_ats_writer *writer, u8 method,
-		   const struct ib_at_ats_record *record, struct ib_at_ats_record **records,
-		   unsigned int *count)
+			const struct ib_at_ats_record *record, struct ib_at_ats_record **records,
+			unsigned int *count)
 {
 	struct exchange *exchange = kzalloc(sizeof(*exchange), GFP_KERNEL);
 	int ret = -ETIMEDOUT;
@@ -141,8 +142,8 @@ int ib_at_ats_list(struct ib_at_ats_writer *writer, const union ib_gid *gid,
 {
 	*records = NULL;
 	*count = 0;
-	return exchange_run(writer, IB_SA_METHOD_GET_TABLE, &(struct ib_at_ats_record){ .gid = *gid },
-		       records, count);
+	return exchange_run(writer, IB_SA_METHOD_GET_TABLE,
+			    &(struct ib_at_ats_record){ .gid = *gid }, records, count);
 }
 
 void ib_at_ats_hurry(struct ib_at_ats_writer *writer)

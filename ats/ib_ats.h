@@ -29,4 +29,7 @@ const struct ib_at_answer *ib_at_ats_ask_gid(struct ib_at_attempt *attempt,
 					     const struct ib_at_endpoint *local,
 					     const union ib_gid *gid, u8 *origin);
 
+int ib_at_ats_cache_init(void);
+void ib_at_ats_cache_exit(void);
+
 #endif

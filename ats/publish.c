@@ -14,6 +14,7 @@
 #include "ats/publish.h"
 #include "core/ip.h"
 #include "core/params.h"
+#include "core/workqueues.h"
 
 #define RETRY (5 * HZ)
 
@@ -50,7 +51,6 @@ enum {
  * struct ib_at_publisher - one port's ATS records
  * @port: the port
  * @writer: its way to the SA
- * @wq: where @work runs
  * @work: one round; the only writer of @partitions
  * @flags: what the next round must do
  * @renew_at: when the leases are next renewed
@@ -61,7 +61,6 @@ enum {
 struct ib_at_publisher {
 	struct ib_at_port *port;
 	struct ib_at_ats_writer writer;
-	struct workqueue_struct *wq;
 	struct delayed_work work;
 	unsigned long flags;
 	unsigned long renew_at;
@@ -400,7 +399,7 @@ static void publish_work(struct work_struct *work)
 	spin_lock_bh(&publisher->lock);
 	if (!test_bit(LEAVING, &publisher->flags) &&
 	    (ret || (publishing(publisher) && !list_empty(&publisher->partitions))))
-		queue_delayed_work(publisher->wq, &publisher->work, delay);
+		queue_delayed_work(ib_at_upkeep_wq, &publisher->work, delay);
 	spin_unlock_bh(&publisher->lock);
 }
 
@@ -456,7 +455,7 @@ void ib_at_publisher_update(struct ib_at_publisher *publisher)
 {
 	spin_lock_bh(&publisher->lock);
 	if (!test_bit(LEAVING, &publisher->flags))
-		mod_delayed_work(publisher->wq, &publisher->work, 0);
+		mod_delayed_work(ib_at_upkeep_wq, &publisher->work, 0);
 	spin_unlock_bh(&publisher->lock);
 }
 
@@ -472,7 +471,7 @@ void ib_at_publisher_leave(struct ib_at_publisher *publisher)
 {
 	spin_lock_bh(&publisher->lock);
 	if (!test_and_set_bit(LEAVING, &publisher->flags))
-		mod_delayed_work(publisher->wq, &publisher->work, 0);
+		mod_delayed_work(ib_at_upkeep_wq, &publisher->work, 0);
 	spin_unlock_bh(&publisher->lock);
 	ib_at_ats_hurry(&publisher->writer);
 }
@@ -483,14 +482,24 @@ void ib_at_publisher_flush(struct ib_at_publisher *publisher)
 	flush_delayed_work(&publisher->work);
 }
 
-struct ib_at_publisher *ib_at_publisher_create(struct ib_at_port *port, struct workqueue_struct *wq)
+void ib_at_publishers_each(void (*action)(struct ib_at_publisher *publisher))
+{
+	struct ib_at_port *port;
+
+	mutex_lock(&ib_at_ports_mutex);
+	list_for_each_entry(port, &ib_at_ports, node)
+		if (!port->omni_path)
+			action(port->publisher);
+	mutex_unlock(&ib_at_ports_mutex);
+}
+
+struct ib_at_publisher *ib_at_publisher_create(struct ib_at_port *port)
 {
 	struct ib_at_publisher *publisher = kzalloc(sizeof(*publisher), GFP_KERNEL);
 
 	if (!publisher)
 		return NULL;
 	publisher->port = port;
-	publisher->wq = wq;
 	publisher->renew_at = jiffies;
 	publisher->writer.sa = port->sa;
 	init_waitqueue_head(&publisher->writer.wait);

@@ -11,8 +11,8 @@ void ib_at_publisher_update(struct ib_at_publisher *publisher);
 void ib_at_publisher_resync(struct ib_at_publisher *publisher);
 void ib_at_publisher_leave(struct ib_at_publisher *publisher);
 void ib_at_publisher_flush(struct ib_at_publisher *publisher);
-struct ib_at_publisher *ib_at_publisher_create(struct ib_at_port *port,
-					       struct workqueue_struct *wq);
+void ib_at_publishers_each(void (*action)(struct ib_at_publisher *publisher));
+struct ib_at_publisher *ib_at_publisher_create(struct ib_at_port *port);
 void ib_at_publisher_destroy(struct ib_at_publisher *publisher);
 
 #endif

@@ -13,9 +13,9 @@
 #include <linux/wait_bit.h>
 #include <net/net_namespace.h>
 
-#include "compat/ib_at.h"
 #include "core/error.h"
 #include "core/request.h"
+#include "core/workqueues.h"
 
 #define REQ_LOCK_BITS	8
 
@@ -46,9 +46,6 @@ struct ib_at_pending {
 	struct ib_at_path_opts opts;
 	u64 args[];
 };
-
-struct workqueue_struct *ib_at_wq;
-static struct workqueue_struct *callback_wq;
 
 /* Each guards the pending state, node and status of the requests that hash to it. */
 static spinlock_t req_locks[1 << REQ_LOCK_BITS];
@@ -137,7 +134,7 @@ static void req_complete(struct ib_at_req *req, int status)
 {
 	if (req->done) {
 		req->status = status;
-		queue_work(callback_wq, &req->work);
+		queue_work(ib_at_callback_wq, &req->work);
 	} else {
 		req_end(req, status);
 	}
@@ -225,7 +222,8 @@ static int pending_retry(struct ib_at_pending *pending)
 
 static void pending_work(struct work_struct *work)
 {
-	struct ib_at_pending *pending = container_of(to_delayed_work(work), struct ib_at_pending, work);
+	struct ib_at_pending *pending =
+		container_of(to_delayed_work(work), struct ib_at_pending, work);
 	struct ib_at_req *req;
 	bool ended = true;
 
@@ -252,7 +250,8 @@ static void pending_work(struct work_struct *work)
 
 static struct ib_at_pending *pending_alloc(struct ib_at_req *req, const struct ib_at_req_desc *desc)
 {
-	struct ib_at_pending *pending = kmalloc(sizeof(*pending) + desc->args_size, GFP_ATOMIC | __GFP_NOWARN);
+	struct ib_at_pending *pending =
+		kmalloc(sizeof(*pending) + desc->args_size, GFP_ATOMIC | __GFP_NOWARN);
 
 	if (!pending)
 		return NULL;
@@ -376,7 +375,7 @@ unsigned long ib_at_started(const struct ib_at_attempt *attempt)
 }
 
 void ib_at_waiter_add(struct ib_at_attempt *attempt, struct ib_at_waiter *waiter,
-		    void (*release)(struct ib_at_waiter *waiter))
+		      void (*release)(struct ib_at_waiter *waiter))
 {
 	lockdep_assert_held(attempt->pending->lock);
 
@@ -388,7 +387,7 @@ void ib_at_waiter_add(struct ib_at_attempt *attempt, struct ib_at_waiter *waiter
 
 /* The request's waiters of one kind, newest first; start with NULL. */
 struct ib_at_waiter *ib_at_waiter_next(struct ib_at_attempt *attempt, struct ib_at_waiter *prev,
-				   void (*release)(struct ib_at_waiter *waiter))
+				       void (*release)(struct ib_at_waiter *waiter))
 {
 	struct ib_at_waiter *waiter = list_prepare_entry(prev, &attempt->pending->waiters, node);
 
@@ -559,27 +558,10 @@ void ib_at_unregister_client(struct ib_at_client *client)
 }
 EXPORT_SYMBOL_GPL(ib_at_unregister_client);
 
-int ib_at_requests_init(void)
+void ib_at_requests_init(void)
 {
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(req_locks); i++)
 		spin_lock_init(&req_locks[i]);
-
-	/* Per CPU, so that a burst starts new threads only for work that sleeps. */
-	ib_at_wq = alloc_workqueue("ib_at", WQ_MEM_RECLAIM | WQ_PERCPU, 0);
-	if (!ib_at_wq)
-		return -ENOMEM;
-	callback_wq = alloc_workqueue("ib_at_req_descback", WQ_MEM_RECLAIM | WQ_PERCPU, 0);
-	if (!callback_wq) {
-		destroy_workqueue(ib_at_wq);
-		return -ENOMEM;
-	}
-	return 0;
-}
-
-void ib_at_requests_exit(void)
-{
-	destroy_workqueue(ib_at_wq);
-	destroy_workqueue(callback_wq);
 }

@@ -70,9 +70,6 @@ struct ib_at_waiter {
 	bool wanted;
 };
 
-/* For work that the answering of requests depends on. */
-extern struct workqueue_struct *ib_at_wq;
-
 int ib_at_submit_refuse(struct ib_at_req *req, const struct ib_at_req_desc *desc, int state);
 int ib_at_submit_slowly(struct ib_at_req *req, const struct ib_at_req_desc *desc, int ret);
 
@@ -82,7 +79,7 @@ static inline void ib_at_req_set_idle(struct ib_at_req *req)
 }
 
 static __always_inline int ib_at_run_attempt(int (*run)(struct ib_at_attempt *attempt),
-					  struct ib_at_attempt *attempt)
+					     struct ib_at_attempt *attempt)
 {
 	int ret;
 
@@ -128,15 +125,14 @@ bool ib_at_reached(struct ib_at_attempt *attempt, unsigned long time);
 unsigned long ib_at_started(const struct ib_at_attempt *attempt);
 
 void ib_at_waiter_add(struct ib_at_attempt *attempt, struct ib_at_waiter *waiter,
-		    void (*release)(struct ib_at_waiter *waiter));
+		      void (*release)(struct ib_at_waiter *waiter));
 struct ib_at_waiter *ib_at_waiter_next(struct ib_at_attempt *attempt, struct ib_at_waiter *prev,
-				   void (*release)(struct ib_at_waiter *waiter));
+				       void (*release)(struct ib_at_waiter *waiter));
 void ib_at_waiter_wake(struct ib_at_waiter *waiter);
 
 void ib_at_requests_wake(const struct net *net);
 void ib_at_requests_end(const struct net *net);
 
-int ib_at_requests_init(void);
-void ib_at_requests_exit(void);
+void ib_at_requests_init(void);
 
 #endif

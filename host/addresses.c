@@ -13,6 +13,7 @@
 #include <net/addrconf.h>
 
 #include "core/ip.h"
+#include "core/workqueues.h"
 #include "host/addresses.h"
 #include "host/port.h"
 
@@ -36,7 +37,6 @@ static DEFINE_MUTEX(table_mutex);
 static struct ib_at_local_table __rcu *local_table = RCU_INITIALIZER(&no_addresses);
 static LIST_HEAD(notifiers);
 
-static struct workqueue_struct *scan_wq;
 static void (*table_changed)(void);
 static struct delayed_work scan_soon, scan_later;
 
@@ -248,15 +248,15 @@ static void scan_work(struct work_struct *work)
 	if (table)
 		table_changed();
 	if (!table || scan.dad_running)
-		queue_delayed_work(scan_wq, &scan_later, LOOK_AGAIN);
+		queue_delayed_work(ib_at_upkeep_wq, &scan_later, LOOK_AGAIN);
 }
 
 /* Any context. */
 void ib_at_local_rescan(bool twice)
 {
-	queue_delayed_work(scan_wq, &scan_soon, SETTLE);
+	queue_delayed_work(ib_at_upkeep_wq, &scan_soon, SETTLE);
 	if (twice)
-		mod_delayed_work(scan_wq, &scan_later, LOOK_AGAIN);
+		mod_delayed_work(ib_at_upkeep_wq, &scan_later, LOOK_AGAIN);
 }
 
 /* No scan finds the namespace any more, but its last events must come while it exists. */
@@ -333,10 +333,9 @@ void ib_at_local_sync(void)
 	flush_delayed_work(&scan_soon);
 }
 
-/* @changed is called after each scan, on @wq. */
-void ib_at_local_init(struct workqueue_struct *wq, void (*changed)(void))
+/* @changed is called after each scan. */
+void ib_at_local_init(void (*changed)(void))
 {
-	scan_wq = wq;
 	table_changed = changed;
 	INIT_DELAYED_WORK(&scan_soon, scan_work);
 	INIT_DELAYED_WORK(&scan_later, scan_work);

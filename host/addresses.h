@@ -54,7 +54,7 @@ void ib_at_local_export(struct ib_at_local_addr *addr, const struct ib_at_local_
 void ib_at_local_rescan(bool twice);
 void ib_at_local_sync(void);
 void ib_at_local_net_exit(const struct net *net);
-void ib_at_local_init(struct workqueue_struct *wq, void (*changed)(void));
+void ib_at_local_init(void (*changed)(void));
 void ib_at_local_exit(void);
 
 #endif

@@ -9,13 +9,13 @@ int ib_at_arp_resolve(struct ib_at_attempt *attempt, const struct ib_at_hop *hop
 int ib_at_arp_self(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
 		   struct ib_at_addr *result);
 bool ib_at_arp_reprobe(struct net_device *dev, const struct in6_addr *ip, const union ib_gid *gid,
-		     unsigned long confirmed_after);
+		       unsigned long confirmed_after);
 void ib_at_arp_for_each(const struct net *net,
 			void (*visit)(const struct net_device *dev, const union ib_gid *gid,
 				      void *context),
 			void *context);
 
-void ib_at_arp_init(void);
+int ib_at_arp_init(void);
 void ib_at_arp_exit(void);
 
 #endif

@@ -11,7 +11,7 @@
 #include <rdma/ib_cache.h>
 
 #include "core/ip.h"
-#include "core/request.h"
+#include "core/workqueues.h"
 #include "host/port.h"
 
 #define REFRESH_RETRY (HZ / 10)

@@ -338,8 +338,9 @@ int ib_at_route_gid(struct ib_at_attempt *attempt, const struct ib_at_gid_args *
 					   local, state);
 	} else if (args->ifindex) {
 		attempt->dev = dev_get_by_index_rcu(net, args->ifindex);
-		reason = attempt->dev ? ib_at_port_by_netdev(attempt->dev, args->pkey, local, state) :
-				     IB_AT_NO_INTERFACE;
+		reason = attempt->dev ?
+				 ib_at_port_by_netdev(attempt->dev, args->pkey, local, state) :
+				 IB_AT_NO_INTERFACE;
 	} else {
 		reason = any_interface(attempt, args->pkey, local, state);
 	}

@@ -153,8 +153,8 @@ static void request(struct world *world)
 	entry = ib_at_cache_find(&world->cache, &slot->key);
 	if (entry) {
 		freshness = ib_at_freshness(entry, &world->lifetimes, &world->gens[port],
-				      *silent_since ? world->now - *silent_since : 0,
-				      world_jiffies(world));
+					    *silent_since ? world->now - *silent_since : 0,
+					    world_jiffies(world));
 		path = entry->count ? entry->items[0] : 0;
 		/* As a look-up marks the entry that it is to replace. */
 		if (freshness != IB_AT_YOUNG && !slot->asked_at && world_jiffies(world)) {

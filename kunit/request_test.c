@@ -95,7 +95,8 @@ static int probe_attempt(struct ib_at_attempt *attempt)
 	}
 	spin_unlock_bh(&probe->lock);
 
-	if (probe->retry_after && ib_at_reached(attempt, ib_at_started(attempt) + probe->retry_after))
+	if (probe->retry_after &&
+	    ib_at_reached(attempt, ib_at_started(attempt) + probe->retry_after))
 		outcome = SUCCEED;
 	if (outcome == DEFER)
 		return ib_at_defer(attempt, IB_AT_SA_SILENT);

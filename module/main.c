@@ -2,65 +2,61 @@
 /* Loading and unloading. Documentation/architecture.md has the layers and the lock order. */
 
 #include <linux/module.h>
+#include <net/genetlink.h>
 
 #include "ats/ib_ats.h"
-#include "core/params.h"
-#include "local_service/service.h"
-#include "module/events.h"
+#include "core/workqueues.h"
+#include "host/ib_arp.h"
+#include "module/netdev_events.h"
+#include "module/netns_events.h"
+#include "module/param_events.h"
+#include "module/port_events.h"
+#include "module/reboot_events.h"
 #include "netlink/family.h"
 #include "sa/ib_sa_path.h"
 
+/* Each part may use those before it. */
+static const struct {
+	int (*init)(void);
+	void (*exit)(void);
+} parts[] = {
+	{ ib_at_workqueues_init, ib_at_workqueues_exit },
+	{ ib_at_path_cache_init, ib_at_path_cache_exit },
+	{ ib_at_ats_cache_init, ib_at_ats_cache_exit },
+	{ ib_at_arp_init, ib_at_arp_exit },
+	{ ib_at_netdev_events_init, ib_at_netdev_events_exit },
+	{ ib_at_netns_events_init, ib_at_netns_events_exit },
+	{ ib_at_reboot_events_init, ib_at_reboot_events_exit },
+	{ ib_at_port_events_init, ib_at_port_events_exit },
+	{ ib_at_netlink_init, ib_at_netlink_exit },
+	{ ib_at_param_events_init, ib_at_param_events_exit },
+};
+
+static void unwind(unsigned int count)
+{
+	while (count--)
+		parts[count].exit();
+}
+
 static int __init ib_at_init(void)
 {
-	int ret;
+	unsigned int i;
 
-	ret = ib_at_requests_init();
-	if (ret)
-		return ret;
-	ret = ib_at_cache_init(&ib_at_path_cache, IB_AT_STAT_PATH_CACHE);
-	if (ret)
-		goto requests;
-	ret = ib_at_cache_init(&ib_at_ats_cache, IB_AT_STAT_ATS_CACHE);
-	if (ret)
-		goto path_cache;
-	ret = ib_at_events_init();
-	if (ret)
-		goto ats_cache;
-	ret = ib_at_netlink_init();
-	if (ret)
-		goto events;
+	ib_at_requests_init();
+	for (i = 0; i < ARRAY_SIZE(parts); i++) {
+		int ret = parts[i].init();
 
-	kernel_param_lock(THIS_MODULE);
-	ib_at_params_watch(ib_at_param_changed);
-	/* ULPs need the module, with or without the service. */
-	if (ib_at_params.local_service && ib_at_service_start())
-		ib_at_params.local_service = 0;
-	kernel_param_unlock(THIS_MODULE);
+		if (ret) {
+			unwind(i);
+			return ret;
+		}
+	}
 	return 0;
-
-events:
-	ib_at_events_exit();
-ats_cache:
-	ib_at_cache_destroy(&ib_at_ats_cache);
-path_cache:
-	ib_at_cache_destroy(&ib_at_path_cache);
-requests:
-	ib_at_requests_exit();
-	return ret;
 }
 
 static void __exit ib_at_exit(void)
 {
-	kernel_param_lock(THIS_MODULE);
-	ib_at_params_watch(NULL);
-	ib_at_service_stop();
-	kernel_param_unlock(THIS_MODULE);
-
-	ib_at_netlink_exit();
-	ib_at_events_exit();
-	ib_at_cache_destroy(&ib_at_ats_cache);
-	ib_at_cache_destroy(&ib_at_path_cache);
-	ib_at_requests_exit();
+	unwind(ARRAY_SIZE(parts));
 }
 
 module_init(ib_at_init);

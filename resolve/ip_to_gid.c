@@ -51,7 +51,7 @@ static int choose_living(struct ib_at_attempt *attempt, const struct ib_at_hop *
 }
 
 int ib_at_ip_to_gid_by_ats(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
-			 struct ib_at_addr *result)
+			   struct ib_at_addr *result)
 {
 	const struct ib_at_answer *claims;
 	u8 origin;
@@ -74,7 +74,8 @@ int ib_at_ip_to_gid_by_ats(struct ib_at_attempt *attempt, const struct ib_at_hop
 int ib_at_explain_silence(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
 			  struct ib_at_addr *result)
 {
-	if (!attempt->pending || !ib_at_reached(attempt, ib_at_started(attempt) + LIMITED_PATIENCE) ||
+	if (!attempt->pending ||
+	    !ib_at_reached(attempt, ib_at_started(attempt) + LIMITED_PATIENCE) ||
 	    ib_at_ip_to_gid_by_ats(attempt, hop, result) ||
 	    reachable(attempt, hop, &result->local, &result->dgid))
 		return -EINPROGRESS;

@@ -18,13 +18,14 @@ static inline void ib_at_found_by_ats(struct ib_at_addr *result, const union ib_
 }
 
 int ib_at_ip_to_gid_by_ats(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
-			 struct ib_at_addr *result);
+			   struct ib_at_addr *result);
 int ib_at_explain_silence(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
 			  struct ib_at_addr *result);
 
 /* Sets the remote half of @result. */
-static __always_inline int ib_at_ip_to_gid(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
-					 enum ib_at_method method, struct ib_at_addr *result)
+static __always_inline int ib_at_ip_to_gid(struct ib_at_attempt *attempt,
+					   const struct ib_at_hop *hop, enum ib_at_method method,
+					   struct ib_at_addr *result)
 {
 	int ret;
 

@@ -113,7 +113,7 @@ static int verify(struct ib_at_attempt *attempt, const struct ib_at_peer_args *a
 	if (!ret && !is_peer(args, &result->dgid) && !hop->owner && !attempt->expired &&
 	    !ib_at_in_background(attempt->req) &&
 	    ib_at_arp_reprobe(hop->dev, &hop->dst, &result->dgid,
-			    ib_at_started(attempt) - CONFIRMED_WITHIN))
+			      ib_at_started(attempt) - CONFIRMED_WITHIN))
 		ret = ib_at_ip_to_gid(attempt, hop, args->method, result);
 	if (!ret && !is_peer(args, &result->dgid))
 		ret = ib_at_fail(attempt, IB_AT_PEER_MISMATCH);
@@ -137,5 +137,7 @@ int ib_at_verify_attempt(struct ib_at_attempt *attempt)
 		return ib_at_fail(attempt, IB_AT_NOT_UNICAST);
 	if (args->conn.sgid.global.interface_id)
 		ret = find_arrival(attempt, args, &back);
-	return ret ?: ib_at_route(attempt, &back, &hop, result) ?: verify(attempt, args, &hop, result);
+	return ret						 ?:
+		       ib_at_route(attempt, &back, &hop, result) ?:
+		       verify(attempt, args, &hop, result);
 }

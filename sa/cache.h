@@ -160,9 +160,9 @@ static_assert(sizeof(struct ib_at_key) == 5 * sizeof(u64));
 
 /* The table of "Path freshness" in the manual. @silence is in jiffies. */
 static inline enum ib_at_freshness ib_at_freshness(const struct ib_at_answer *answer,
-					     const struct ib_at_lifetimes *lifetimes,
-					     const struct ib_at_generations *gens,
-					     unsigned long silence, unsigned long now)
+						   const struct ib_at_lifetimes *lifetimes,
+						   const struct ib_at_generations *gens,
+						   unsigned long silence, unsigned long now)
 {
 	unsigned long age = now - answer->time, asked_at;
 

@@ -15,9 +15,9 @@
 #include <linux/slab.h>
 
 #include "core/params.h"
-#include "core/request.h"
 #include "core/stats.h"
 #include "core/trace.h"
+#include "core/workqueues.h"
 #include "sa/client.h"
 
 #define SA_CLASS_VERSION	2
@@ -145,8 +145,7 @@ static struct ib_mad_send_buf *send_post(struct ib_at_sa *sa, struct ib_at_sa_qu
 	struct ib_sa_mad *mad;
 
 	send = ib_create_send_mad(sa->agent, 1, sa->sm->pkey_index, 0, IB_MGMT_SA_HDR,
-				     IB_MGMT_SA_DATA, GFP_ATOMIC | __GFP_NOWARN,
-				     IB_MGMT_BASE_VERSION);
+				  IB_MGMT_SA_DATA, GFP_ATOMIC | __GFP_NOWARN, IB_MGMT_BASE_VERSION);
 	if (IS_ERR(send))
 		return NULL;
 

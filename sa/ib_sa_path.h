@@ -29,4 +29,7 @@ const struct ib_at_answer *ib_at_path_ask(struct ib_at_attempt *attempt,
 					  const struct ib_at_path_opts *opts, u8 *origin);
 ib_sa_comp_mask ib_at_path_compare(const struct sa_path_rec *a, const struct sa_path_rec *b);
 
+int ib_at_path_cache_init(void);
+void ib_at_path_cache_exit(void);
+
 #endif

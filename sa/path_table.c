@@ -73,7 +73,8 @@ void ib_at_path_table_leave(struct ib_at_shared_query *shared)
 	ib_at_sa_query_put(&table->query);
 }
 
-static void answer_member(struct ib_at_path_table *table, const struct sa_path_rec *path, u32 generation)
+static void answer_member(struct ib_at_path_table *table, const struct sa_path_rec *path,
+			  u32 generation)
 {
 	struct ib_at_key key = table->key;
 	struct ib_at_shared_query *shared;

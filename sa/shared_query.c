@@ -74,7 +74,8 @@ static void shared_query_end(struct ib_at_shared_query *shared)
 }
 
 /* End a shared query with an answer, which it takes over. */
-void ib_at_shared_query_answer(struct ib_at_shared_query *shared, struct ib_at_answer *answer, u32 generation)
+void ib_at_shared_query_answer(struct ib_at_shared_query *shared, struct ib_at_answer *answer,
+			       u32 generation)
 {
 	const struct ib_at_query_type *type = shared->type;
 	unsigned int max = READ_ONCE(*type->cache_max);
@@ -164,7 +165,8 @@ static void start_refresh(const struct ib_at_question *question, struct ib_at_an
 	struct ib_at_shared_query *shared;
 
 	spin_lock_bh(&ib_at_query_lock);
-	if (ib_at_cache_find(cache, &question->key) != entry || ib_at_shared_query_find(&question->key))
+	if (ib_at_cache_find(cache, &question->key) != entry ||
+	    ib_at_shared_query_find(&question->key))
 		goto unlock;
 	shared = shared_query_create(question);
 	if (shared) {
@@ -196,10 +198,12 @@ static void member_release(struct ib_at_waiter *waiter)
 	kfree(member);
 }
 
-static struct ib_at_shared_query *join(struct ib_at_attempt *attempt, const struct ib_at_question *question)
+static struct ib_at_shared_query *join(struct ib_at_attempt *attempt,
+				       const struct ib_at_question *question)
 {
 	struct query_waiter *member = kmalloc(sizeof(*member), GFP_ATOMIC | __GFP_NOWARN);
-	struct ib_at_shared_query *existing = ib_at_shared_query_find(&question->key), *shared = NULL;
+	struct ib_at_shared_query *existing = ib_at_shared_query_find(&question->key),
+				  *shared = NULL;
 
 	if (member)
 		shared = existing ?: shared_query_create(question);
@@ -225,7 +229,8 @@ static struct ib_at_shared_query *join(struct ib_at_attempt *attempt, const stru
 }
 
 /* The shared query that an earlier attempt joined for this question, unless it came to nothing. */
-static struct ib_at_shared_query *joined(struct ib_at_attempt *attempt, const struct ib_at_question *question)
+static struct ib_at_shared_query *joined(struct ib_at_attempt *attempt,
+					 const struct ib_at_question *question)
 {
 	struct ib_at_waiter *waiter = NULL;
 
@@ -237,7 +242,8 @@ static struct ib_at_shared_query *joined(struct ib_at_attempt *attempt, const st
 		if (!ib_at_key_equal(&shared->key, &question->key))
 			continue;
 		if (shared->ended && !shared->reason &&
-		    (!answer || ib_at_generation_invalid(&question->state->gens, answer->generation)))
+		    (!answer ||
+		     ib_at_generation_invalid(&question->state->gens, answer->generation)))
 			return NULL;
 		waiter->wanted = true;
 		return shared;
@@ -246,7 +252,7 @@ static struct ib_at_shared_query *joined(struct ib_at_attempt *attempt, const st
 }
 
 static enum ib_at_freshness consult_cache(const struct ib_at_question *question,
-					struct ib_at_answer **entry)
+					  struct ib_at_answer **entry)
 {
 	const struct ib_at_port_state *state = question->state;
 
@@ -259,7 +265,8 @@ static enum ib_at_freshness consult_cache(const struct ib_at_question *question,
 			   ib_at_sa_silence(state->port->sa), jiffies);
 }
 
-static const struct ib_at_answer *outcome(struct ib_at_attempt *attempt, struct ib_at_question *question,
+static const struct ib_at_answer *outcome(struct ib_at_attempt *attempt,
+					  struct ib_at_question *question,
 					  const struct ib_at_shared_query *shared)
 {
 	int ret;

@@ -2,6 +2,8 @@
 #ifndef IB_AT_SA_SHARED_QUERY_H
 #define IB_AT_SA_SHARED_QUERY_H
 
+#include <linux/bitfield.h>
+
 #include "core/request.h"
 #include "core/stats.h"
 #include "sa/cache.h"
@@ -104,10 +106,33 @@ static inline struct ib_at_shared_query *ib_at_shared_query_of(struct ib_at_sa_q
 	return container_of(query, struct ib_at_shared_query, query);
 }
 
+/* The plain question of @kind about @peer, a GID or an IP address, asked from @local. */
+static inline void ib_at_question_init(struct ib_at_question *question,
+				       const struct ib_at_attempt *attempt,
+				       const struct ib_at_query_type *type,
+				       const struct ib_at_port_state *state,
+				       const struct ib_at_endpoint *local, enum ib_at_key_kind kind,
+				       const void *peer)
+{
+	question->key = (struct ib_at_key){
+		.net = ib_at_net_key(attempt->desc->net),
+		.port = state->port->id,
+		.pkey = local->pkey,
+		.gid_index = local->gid_index,
+		.flags = FIELD_PREP(IB_AT_KEY_KIND, kind),
+	};
+	memcpy(&question->key.peer, peer, sizeof(question->key.peer));
+	question->type = type;
+	question->state = state;
+	question->sgid = &local->gid;
+	question->flags = 0;
+	question->origin = IB_AT_FROM_SA;
+}
+
 const struct ib_at_answer *ib_at_ask_slowly(struct ib_at_attempt *attempt,
 					    struct ib_at_question *question);
 
-/* Returns an answer that lasts for this attempt, or an ERR_PTR of what the attempt should return. */
+/* Returns an answer that lasts for this attempt, or an ERR_PTR of what that should return. */
 static __always_inline const struct ib_at_answer *ib_at_ask(struct ib_at_attempt *attempt,
 							    struct ib_at_question *question)
 {
@@ -118,7 +143,7 @@ static __always_inline const struct ib_at_answer *ib_at_ask(struct ib_at_attempt
 		return ib_at_ask_slowly(attempt, question);
 	entry = ib_at_cache_find(cache, &question->key);
 	if (unlikely(!entry || ib_at_freshness(entry, &question->lifetimes, &question->state->gens,
-					   0, jiffies) != IB_AT_YOUNG))
+					       0, jiffies) != IB_AT_YOUNG))
 		return ib_at_ask_slowly(attempt, question);
 
 	ib_at_stat_inc(cache->stats + IB_AT_CACHE_HITS);
@@ -129,7 +154,8 @@ static __always_inline const struct ib_at_answer *ib_at_ask(struct ib_at_attempt
 void ib_at_shared_query_done(struct ib_at_sa_query *query, struct ib_at_sa_reply *reply);
 void ib_at_shared_query_free(struct kref *ref);
 struct ib_at_shared_query *ib_at_shared_query_find(const struct ib_at_key *key);
-void ib_at_shared_query_answer(struct ib_at_shared_query *shared, struct ib_at_answer *answer, u32 generation);
+void ib_at_shared_query_answer(struct ib_at_shared_query *shared, struct ib_at_answer *answer,
+			       u32 generation);
 void ib_at_queries_invalidate(const struct ib_at_cache_filter *filter);
 void ib_at_queries_restart(const struct ib_at_port *port);
 

@@ -20,6 +20,7 @@
 #define EXIT_USAGE		2
 #define GID_PREFIX_SIZE		8
 #define HWADDR_SIZE		20
+#define PKEY_FULL		0x8000
 
 /* Over a JSON array that holds no null. */
 #define for_each_item(item, array) \

@@ -29,6 +29,7 @@ void fab_hca_event(struct fab_port *port, enum ib_event_type type)
 	lockdep_assert_held(&fab_lock);
 	if (!hca || !hca->registered)
 		return;
+	pr_debug("%s/%u: %s\n", port->node->name, port->num, ib_event_msg(type));
 	event.device = &hca->ibdev;
 	ib_dispatch_event(&event);
 }

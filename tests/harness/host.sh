@@ -11,6 +11,8 @@ APT_OPTIONS=()
 # Those that run on any kernel.
 # shellcheck disable=SC2034
 mapfile -t SCENARIOS < <(basename -s .sh "$TOP"/tests/scenarios/*.sh)
+# shellcheck disable=SC2034
+NO_DEBUG_INFO=(CONFIG_DEBUG_INFO= CONFIG_DEBUG_INFO_BTF_MODULES=)
 export TOP CACHE
 mkdir -p "$CACHE"
 

@@ -5,7 +5,6 @@
 
 #include "ibat.h"
 
-#define PKEY_FULL	0x8000
 #define LINE_SIZE	128
 
 enum { PORT_DOWN = 1, PORT_INIT, PORT_ARMED, PORT_ACTIVE };

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Passes on what happens to ports. */
+
+#include "ats/publish.h"
+#include "module/port_events.h"
+#include "resolve/invalidate.h"
+#include "sa/shared_query.h"
+
+static int port_attach(struct ib_at_port *port)
+{
+	port->sa = ib_at_sa_create(port);
+	if (IS_ERR(port->sa))
+		return PTR_ERR(port->sa);
+	port->publisher = ib_at_publisher_create(port);
+	if (!port->publisher) {
+		ib_at_sa_destroy(port->sa);
+		return -ENOMEM;
+	}
+	return 0;
+}
+
+static void port_changing(struct ib_at_port *port)
+{
+	ib_at_sa_pause(port->sa);
+}
+
+static void port_invalidate(struct ib_at_port *port)
+{
+	ib_at_queries_restart(port);
+	ib_at_requests_wake(NULL);
+	ib_at_invalidate(&(struct ib_at_cache_filter){ .port = port->id });
+	ib_at_local_rescan(true);
+}
+
+static bool port_changed(struct ib_at_port *port, const struct ib_at_port_state *state)
+{
+	if (state->gens.valid_from == state->gens.latest)
+		port_invalidate(port);
+	ib_at_publisher_resync(port->publisher);
+	return ib_at_sa_resume(port->sa, state);
+}
+
+static void port_leaving(struct ib_at_port *port)
+{
+	ib_at_publisher_leave(port->publisher);
+}
+
+static void port_detach(struct ib_at_port *port)
+{
+	port_invalidate(port);
+	ib_at_publisher_flush(port->publisher);
+	ib_at_sa_pause(port->sa);
+	ib_at_sa_destroy(port->sa);
+	ib_at_publisher_destroy(port->publisher);
+}
+
+static const struct ib_at_port_ops port_ops = {
+	.attach = port_attach,
+	.changing = port_changing,
+	.changed = port_changed,
+	.leaving = port_leaving,
+	.detach = port_detach,
+};
+
+int ib_at_port_events_init(void)
+{
+	return ib_at_ports_init(&port_ops);
+}
+
+void ib_at_port_events_exit(void)
+{
+	/* All ports wait for a dead SA together. */
+	ib_at_publishers_each(ib_at_publisher_leave);
+	ib_at_ports_exit();
+}
