@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The cache and its policy against a plain model of the "Path freshness" table,
- * under random requests, replies, events, reports and clock steps. The model
- * has flags where the cache has gens, and a clock that cannot wrap.
+ * Promises of the cache, under random requests, replies, events, reports and
+ * clock steps. The test only records what happened. It never works out how fresh
+ * an entry should be, so it cannot share a mistake with the rule.
  */
 
 #include <linux/module.h>
@@ -23,30 +23,6 @@ static unsigned int seed = 1;
 module_param(seed, uint, 0444);
 MODULE_PARM_DESC(seed, "Seed of the cache's property test (1)");
 
-enum row {
-	YOUNG, REFRESH_DUE, EXPIRED, DOUBTED, GRACE_OVER, QUESTION_IGNORED, VOIDED,
-	VOIDED_IN_FLIGHT, REPORTED, NO_PATH, NO_PATH_EXPIRED, EVICTED, ABSENT, ROWS
-};
-
-static const struct {
-	const char *name;
-	enum ib_at_freshness freshness;
-} table[ROWS] = {
-	[YOUNG] = { "young", IB_AT_YOUNG },
-	[REFRESH_DUE] = { "due for a refresh", IB_AT_REFRESH_DUE },
-	[EXPIRED] = { "expired", IB_AT_EXPIRED },
-	[DOUBTED] = { "from before a new SM", IB_AT_EXPIRED },
-	[GRACE_OVER] = { "the SA is silent for too long", IB_AT_INVALID },
-	[QUESTION_IGNORED] = { "the SA ignores this question for too long", IB_AT_INVALID },
-	[VOIDED] = { "from before a local change", IB_AT_INVALID },
-	[VOIDED_IN_FLIGHT] = { "in flight across a local change", IB_AT_INVALID },
-	[REPORTED] = { "reported or flushed", IB_AT_INVALID },
-	[NO_PATH] = { "the SA has just said no path", IB_AT_YOUNG },
-	[NO_PATH_EXPIRED] = { "the SA said no path earlier", IB_AT_INVALID },
-	[EVICTED] = { "evicted", IB_AT_INVALID },
-	[ABSENT] = { "never stored", IB_AT_INVALID },
-};
-
 /* What has happened to a port since a query left it. */
 struct history {
 	bool new_sm;
@@ -56,9 +32,8 @@ struct history {
 struct slot {
 	struct ib_at_key key;
 	/* The stored answer. A path is a serial number, and 0 is "no path". */
-	bool stored, void_on_arrival;
-	enum row why_missing;
-	u64 path, stored_at, asked_at;
+	bool stored;
+	u64 path, stored_at;
 	struct history history;
 	/* The query in flight. */
 	bool in_flight;
@@ -74,7 +49,7 @@ struct world {
 	struct ib_at_generations gens[PORTS];
 	u64 silent_since[PORTS];
 	struct slot slots[KEYS];
-	unsigned int max, step, reached[ROWS];
+	unsigned int max, step, reached[IB_AT_INVALID + 1];
 	unsigned long jiffies_at_zero;
 	u64 now, serial;
 };
@@ -118,26 +93,85 @@ static struct slot *any_slot(struct world *world)
 	return &world->slots[below(world, below(world, 2) ? KEYS : 3)];
 }
 
-static enum row model_row(const struct world *world, const struct slot *slot)
-{
-	u64 silent_since = world->silent_since[slot->key.port - 1] ?: world->now;
-	const struct ib_at_lifetimes *life = &world->lifetimes;
-	bool expired = passed(world, slot->stored_at, life->ttl);
+#define PROMISE(world, condition) \
+	KUNIT_ASSERT_TRUE_MSG((world)->test, condition, "seed %u, step %u", seed, (world)->step)
 
-	if (!slot->stored)
-		return slot->why_missing;
-	if (slot->history.local_change)
-		return slot->void_on_arrival ? VOIDED_IN_FLIGHT : VOIDED;
-	if (!slot->path)
-		return expired || slot->history.new_sm || passed(world, slot->stored_at, 1) ?
-		       NO_PATH_EXPIRED : NO_PATH;
-	if (!expired && !slot->history.new_sm)
-		return passed(world, slot->stored_at, life->refresh) ? REFRESH_DUE : YOUNG;
-	if (passed(world, silent_since, life->grace))
-		return GRACE_OVER;
-	if (slot->asked_at && passed(world, slot->asked_at, life->grace))
-		return QUESTION_IGNORED;
-	return expired ? EXPIRED : DOUBTED;
+/* All that an entry's freshness depends on. */
+struct view {
+	struct ib_at_answer entry;
+	struct ib_at_lifetimes life;
+	struct ib_at_generations gens;
+	unsigned long silence;
+	unsigned long now;
+};
+
+static enum ib_at_freshness freshness_of(const struct view *view)
+{
+	return ib_at_freshness(&view->entry, &view->life, &view->gens, view->silence, view->now);
+}
+
+/* No entry gains by waiting, by an event, or by a stricter parameter. */
+static void check_nothing_rejuvenates(struct world *world, const struct view *view)
+{
+	unsigned long wait = below(world, below(world, 2) ? HZ : 1000 * HZ);
+	struct view later = *view;
+
+	switch (below(world, 6)) {
+	case 0:
+		later.now += wait;
+		break;
+	case 1:
+		later.silence += wait;
+		break;
+	case 2:
+		later.gens.latest++;
+		break;
+	case 3:
+		later.life.refresh /= 2;
+		break;
+	case 4:
+		later.life.ttl /= 2;
+		break;
+	default:
+		later.life.grace /= 2;
+	}
+	PROMISE(world, freshness_of(&later) >= freshness_of(view));
+}
+
+/* Only differences count, so it does not matter where a counter wraps. */
+static void check_origin_is_arbitrary(struct world *world, const struct view *view)
+{
+	unsigned long time = -view->now + below(world, 10 * HZ);
+	u32 generation = -view->gens.latest + below(world, 4);
+	struct view moved = *view;
+
+	moved.now += time;
+	moved.entry.time += time;
+	moved.entry.generation += generation;
+	moved.gens.latest += generation;
+	moved.gens.valid_from += generation;
+	PROMISE(world, freshness_of(&moved) == freshness_of(view));
+}
+
+static void check_served(struct world *world, const struct slot *slot, const struct view *view)
+{
+	enum ib_at_freshness freshness = freshness_of(view);
+	bool untouched = !slot->history.new_sm && !slot->history.local_change;
+
+	if (slot->history.local_change || (!slot->path && passed(world, slot->stored_at, 1)))
+		PROMISE(world, freshness == IB_AT_INVALID);
+	if (!untouched || passed(world, slot->stored_at, view->life.ttl))
+		PROMISE(world, freshness >= IB_AT_EXPIRED);
+	if (passed(world, slot->stored_at, view->life.refresh) && slot->path)
+		PROMISE(world, freshness != IB_AT_YOUNG);
+	if (freshness == IB_AT_EXPIRED)
+		PROMISE(world, slot->path && view->silence < view->life.grace * HZ);
+
+	/* A cache that serves nothing would keep all of those. */
+	if (untouched && slot->path && !passed(world, slot->stored_at, view->life.ttl))
+		PROMISE(world, freshness < IB_AT_EXPIRED);
+	if (!slot->history.local_change && slot->path && !view->silence && view->life.grace)
+		PROMISE(world, freshness != IB_AT_INVALID);
 }
 
 static void request(struct world *world)
@@ -145,32 +179,32 @@ static void request(struct world *world)
 	struct slot *slot = any_slot(world);
 	unsigned int port = slot->key.port - 1;
 	u64 *silent_since = &world->silent_since[port], path = 0;
-	enum ib_at_freshness freshness = IB_AT_INVALID;
-	enum row row = model_row(world, slot);
+	struct view view = {
+		.life = world->lifetimes,
+		.gens = world->gens[port],
+		.silence = *silent_since ? world->now - *silent_since : 0,
+		.now = world_jiffies(world),
+	};
 	struct ib_at_answer *entry;
 
 	rcu_read_lock();
 	entry = ib_at_cache_find(&world->cache, &slot->key);
 	if (entry) {
-		freshness = ib_at_freshness(entry, &world->lifetimes, &world->gens[port],
-					    *silent_since ? world->now - *silent_since : 0,
-					    world_jiffies(world));
+		view.entry = *entry;
 		path = entry->count ? entry->items[0] : 0;
-		/* As a look-up marks the entry that it is to replace. */
-		if (freshness != IB_AT_YOUNG && !slot->asked_at && world_jiffies(world)) {
-			entry->asked_at = world_jiffies(world);
-			slot->asked_at = world->now;
-		}
 	}
 	rcu_read_unlock();
 
-	KUNIT_ASSERT_EQ_MSG(world->test, freshness, table[row].freshness, "seed %u, step %u: %s",
-			    seed, world->step, table[row].name);
-	if (freshness != IB_AT_INVALID)
-		KUNIT_ASSERT_EQ(world->test, path, slot->path);
-	world->reached[row]++;
+	PROMISE(world, !!entry == slot->stored);
+	if (entry) {
+		PROMISE(world, path == slot->path);
+		check_served(world, slot, &view);
+		check_nothing_rejuvenates(world, &view);
+		check_origin_is_arbitrary(world, &view);
+		world->reached[freshness_of(&view)]++;
+	}
 
-	if (freshness == IB_AT_YOUNG || slot->in_flight)
+	if (slot->in_flight || (entry && freshness_of(&view) == IB_AT_YOUNG))
 		return;
 	slot->in_flight = true;
 	slot->generation = world->gens[port].latest;
@@ -178,7 +212,7 @@ static void request(struct world *world)
 	*silent_since = *silent_since ?: world->now;
 }
 
-static unsigned int model_count(const struct world *world)
+static unsigned int stored_count(const struct world *world)
 {
 	unsigned int i, count = 0;
 
@@ -201,19 +235,15 @@ static bool cache_holds(struct ib_at_cache *cache, const struct ib_at_key *key)
 /* The cache chooses its victims, but not their number. */
 static void learn_evictions(struct world *world)
 {
-	unsigned int room = min(model_count(world), world->max);
+	unsigned int room = min(stored_count(world), world->max);
 	struct slot *slot;
 
 	KUNIT_ASSERT_EQ(world->test, world->cache.count, room);
-	if (model_count(world) == room)
+	if (stored_count(world) == room)
 		return;
-	for (slot = world->slots; slot < world->slots + KEYS; slot++) {
-		if (slot->stored && !cache_holds(&world->cache, &slot->key)) {
-			slot->stored = false;
-			slot->why_missing = EVICTED;
-		}
-	}
-	KUNIT_ASSERT_EQ(world->test, model_count(world), room);
+	for (slot = world->slots; slot < world->slots + KEYS; slot++)
+		slot->stored = slot->stored && cache_holds(&world->cache, &slot->key);
+	KUNIT_ASSERT_EQ(world->test, stored_count(world), room);
 }
 
 static void reply(struct world *world)
@@ -227,9 +257,7 @@ static void reply(struct world *world)
 	slot->stored = true;
 	slot->path = below(world, 6) ? ++world->serial : 0;
 	slot->stored_at = world->now;
-	slot->asked_at = 0;
 	slot->history = slot->flight;
-	slot->void_on_arrival = slot->flight.local_change;
 	world->silent_since[slot->key.port - 1] = 0;
 
 	answer = ib_at_answer_alloc(1, sizeof(u64));
@@ -244,7 +272,7 @@ static void reply(struct world *world)
 	learn_evictions(world);
 }
 
-/* Nothing is dropped, so the gens alone must keep old answers from being served. */
+/* Nothing is dropped, so the generations alone must keep old answers from being served. */
 static void port_event(struct world *world)
 {
 	unsigned int port = below(world, PORTS);
@@ -282,11 +310,10 @@ static void report(struct world *world)
 		    (filter.port && slot->key.port != key->port) ||
 		    (filter.peer && memcmp(&slot->key.peer, &key->peer, sizeof(key->peer))))
 			continue;
-		/* Look-ups keep such a reply from the cache, which cannot tell by itself. */
+		/* Shared queries keep such a reply from the cache, which cannot tell by itself. */
 		slot->in_flight = false;
 		dropped += slot->stored;
 		slot->stored = false;
-		slot->why_missing = REPORTED;
 	}
 	KUNIT_ASSERT_EQ(world->test, ib_at_cache_drop(&world->cache, &filter), dropped);
 }
@@ -298,7 +325,7 @@ static void resize(struct world *world)
 	learn_evictions(world);
 }
 
-/* Often to the very jiffy at which some answer's row changes, or the one before. */
+/* Often to the very jiffy at which some answer's state changes, or the one before. */
 static void tick(struct world *world)
 {
 	const struct ib_at_lifetimes *life = &world->lifetimes;
@@ -307,7 +334,6 @@ static void tick(struct world *world)
 		slot->stored_at + HZ,
 		slot->stored_at + life->refresh * HZ,
 		slot->stored_at + life->ttl * HZ,
-		slot->asked_at + life->grace * HZ,
 		world->silent_since[slot->key.port - 1] + life->grace * HZ,
 	};
 	u64 edge = edges[below(world, below(world, 4) ? 2 : ARRAY_SIZE(edges))];
@@ -341,35 +367,35 @@ static void run(struct kunit *test, struct ib_at_lifetimes lifetimes, u64 wrap_a
 	}
 	KUNIT_EXPECT_GT_MSG(test, world->now, wrap_at, "jiffies never wrapped");
 	for (i = 0; i < PORTS; i++)
-		KUNIT_EXPECT_LT_MSG(test, world->gens[i].latest, STEPS, "gens never wrapped");
+		KUNIT_EXPECT_LT_MSG(test, world->gens[i].latest, STEPS, "generations never wrapped");
 }
 
-static void run_through_every_row(struct kunit *test, struct ib_at_lifetimes lifetimes)
+static void run_through_every_state(struct kunit *test, struct ib_at_lifetimes lifetimes)
 {
 	struct world *world = test->priv;
-	int row;
+	int state;
 
 	run(test, lifetimes, lifetimes.grace * HZ);
-	for (row = 0; row < ROWS; row++)
-		KUNIT_EXPECT_GT_MSG(test, world->reached[row], 0, "%s", table[row].name);
+	for (state = 0; state <= IB_AT_INVALID; state++)
+		KUNIT_EXPECT_GT_MSG(test, world->reached[state], 0, "state %d", state);
 }
 
-static void model_with_default_lifetimes(struct kunit *test)
+static void promises_with_default_lifetimes(struct kunit *test)
 {
-	run_through_every_row(test, (struct ib_at_lifetimes){ 5, 60, 600 });
+	run_through_every_state(test, (struct ib_at_lifetimes){ 5, 60, 600 });
 }
 
-static void model_with_short_lifetimes(struct kunit *test)
+static void promises_with_short_lifetimes(struct kunit *test)
 {
-	run_through_every_row(test, (struct ib_at_lifetimes){ 1, 3, 10 });
+	run_through_every_state(test, (struct ib_at_lifetimes){ 1, 3, 10 });
 }
 
-static void model_with_refresh_after_expiry(struct kunit *test)
+static void promises_with_refresh_after_expiry(struct kunit *test)
 {
 	run(test, (struct ib_at_lifetimes){ 5, 2, 1 }, 20 * HZ);
 }
 
-static void model_with_no_lifetimes(struct kunit *test)
+static void promises_with_no_lifetimes(struct kunit *test)
 {
 	run(test, (struct ib_at_lifetimes){}, 20 * HZ);
 }
@@ -434,7 +460,7 @@ static int case_init(struct kunit *test)
 	for (i = 0; i < PORTS; i++)
 		world->gens[i] = (struct ib_at_generations){ U32_MAX - 20, U32_MAX - 20 };
 	for (i = 0; i < KEYS; i++)
-		world->slots[i] = (struct slot){ .key = key_of(i), .why_missing = ABSENT };
+		world->slots[i] = (struct slot){ .key = key_of(i) };
 	test->priv = world;
 	return 0;
 }
@@ -448,10 +474,10 @@ static void case_exit(struct kunit *test)
 }
 
 static struct kunit_case cases[] = {
-	KUNIT_CASE(model_with_default_lifetimes),
-	KUNIT_CASE(model_with_short_lifetimes),
-	KUNIT_CASE(model_with_refresh_after_expiry),
-	KUNIT_CASE(model_with_no_lifetimes),
+	KUNIT_CASE(promises_with_default_lifetimes),
+	KUNIT_CASE(promises_with_short_lifetimes),
+	KUNIT_CASE(promises_with_refresh_after_expiry),
+	KUNIT_CASE(promises_with_no_lifetimes),
 	KUNIT_CASE(eviction_spares_what_is_used),
 	KUNIT_CASE(a_walk_resumes_where_it_stopped),
 	{}

@@ -563,7 +563,8 @@ static void wake_complete_and_cancel_race(struct kunit *test)
 		due += !won;
 		KUNIT_ASSERT_EQ(test, atomic_read(&probe->returned), due);
 	}
-	kunit_info(test, "%d callbacks, %d suppressed\n", due, suppressed);
+	KUNIT_EXPECT_GT_MSG(test, suppressed, 0, "no cancel ever won");
+	KUNIT_EXPECT_GT_MSG(test, due, 0, "no callback ever won");
 	expect_total(test, probe, due);
 }
 
@@ -762,9 +763,9 @@ static void a_crowd_expires_together(struct kunit *test)
 
 		if (i == sample)
 			end = jiffies + (jiffies - start + 1) * 100;
-		call.timeout_ms = jiffies_to_msecs(clamp_t(long, end - jiffies, HZ, 300 * HZ));
+		desc.timeout_ms = jiffies_to_msecs(clamp_t(long, end - jiffies, HZ, 300 * HZ));
 		ib_at_req_init(&members[i].req, &client, member_done, 0);
-		ret = ib_at_submit(&members[i].req, &call);
+		ret = ib_at_submit(&members[i].req, &desc);
 		if (ret != -EINPROGRESS)
 			member_done(&members[i].req, ret);
 		cond_resched();

@@ -21,9 +21,9 @@
  * @usage: its arguments, for the error message
  * @min_args: the fewest arguments
  * @max_args: the most arguments
- * @run: takes the arguments, which end with NULL; without it, the one argument
+ * @run: takes the arguments, which end with NULL; without it, the last argument
  *	is the value of @fault
- * @fault: the fault to set
+ * @fault: the &enum fab_fault to set, or after a port the &enum fab_port_fault
  * @limit: the highest value of @fault
  */
 struct command {
@@ -33,7 +33,7 @@ struct command {
 	int min_args;
 	int max_args;
 	int (*run)(char **args);
-	enum fab_fault fault;
+	unsigned int fault;
 	u32 limit;
 };
 
@@ -123,6 +123,22 @@ static int set_link(char **args)
 
 	spin_lock_irq(&fab_lock);
 	fab_link_enable(port, up);
+	spin_unlock_irq(&fab_lock);
+	return 0;
+}
+
+/* Takes three words: NAME PORT VALUE. */
+static int set_port_fault(const struct command *command, char **args)
+{
+	struct fab_port *port = parse_port(args);
+	u64 value;
+	int err;
+
+	err = PTR_ERR_OR_ZERO(port) ?: parse_number(args[2], 0, command->limit, &value);
+	if (err)
+		return err;
+	spin_lock_irq(&fab_lock);
+	port->faults[command->fault] = value;
 	spin_unlock_irq(&fab_lock);
 	return 0;
 }
@@ -249,6 +265,8 @@ static const struct command commands[] = {
 	{ "link", NULL, "NAME PORT up|down", 3, 3, set_link },
 	{ "guid", NULL, "NAME PORT GUID", 3, 3, set_guid },
 	{ "event", NULL, "NAME PORT EVENT", 3, 3, raise_event },
+	{ "mute", NULL, "NAME PORT 0|1", 3, 3, NULL, FAB_PORT_MUTE, 1 },
+	{ "pkey", "delay", "NAME PORT MS", 3, 3, NULL, FAB_PORT_PKEY_DELAY, MAX_HOLD_MS },
 	{ "seed", NULL, "NUMBER", 1, 1, seed_faults },
 	{ "sa", "only", "[NAME PORT] [attr N] [method N] [mask N]", 0, 8, limit_faults },
 	{ "sa", "clear", "no arguments", 0, 0, clear_faults },
@@ -279,6 +297,8 @@ static int run_command(const char *line, int count, char **words)
 			return fab_refuse(-EINVAL, "'%s': expected %s", line, command->usage);
 		if (command->run)
 			return command->run(words + fixed);
+		if (command->min_args > 1)
+			return set_port_fault(command, words + fixed);
 		return set_fault(command, words[fixed]);
 	}
 	return fab_refuse(-EINVAL, "'%s' is not a command", line);

@@ -46,12 +46,19 @@ extern struct workqueue_struct *fab_wq;
 
 struct fab_packet;
 
+enum fab_port_fault {
+	FAB_PORT_MUTE,
+	FAB_PORT_PKEY_DELAY,
+	FAB_PORT_FAULTS
+};
+
 /**
  * struct fab_port - one end of a link, or a switch's port 0
  * @node: the node that has it
  * @peer: the other end of the cable, if there is one
  * @num: its number on @node
  * @disabled: keeps the link down
+ * @faults: by &enum fab_port_fault
  * @state: the logical state
  * @lid: the base LID
  * @lmc: how many low LID bits select a path
@@ -65,6 +72,7 @@ struct fab_port {
 	struct fab_port *peer;
 	u8 num;
 	bool disabled;
+	u32 faults[FAB_PORT_FAULTS];
 	enum ib_port_state state;
 	u16 lid;
 	u8 lmc;

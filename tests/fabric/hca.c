@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Registering an HCA, and the verbs that concern the device and its ports. */
 
+#include <linux/delay.h>
 #include <linux/module.h>
 #include <linux/platform_device.h>
 
@@ -27,9 +28,8 @@ void fab_hca_event(struct fab_port *port, enum ib_event_type type)
 	struct fab_hca *hca = port->node->hca;
 
 	lockdep_assert_held(&fab_lock);
-	if (!hca || !hca->registered)
+	if (!hca || !hca->registered || port->faults[FAB_PORT_MUTE])
 		return;
-	pr_debug("%s/%u: %s\n", port->node->name, port->num, ib_event_msg(type));
 	event.device = &hca->ibdev;
 	ib_dispatch_event(&event);
 }
@@ -143,13 +143,18 @@ static int query_gid(struct ib_device *ibdev, u32 num, int index, union ib_gid *
 
 static int query_pkey(struct ib_device *ibdev, u32 num, u16 index, u16 *pkey)
 {
+	struct fab_port *port = fab_hca_port(ibdev, num);
 	unsigned long flags;
+	u32 delay_ms;
 
 	if (index >= FAB_PKEYS)
 		return -EINVAL;
 	spin_lock_irqsave(&fab_lock, flags);
-	*pkey = be16_to_cpu(fab_hca_port(ibdev, num)->pkeys[index]);
+	*pkey = be16_to_cpu(port->pkeys[index]);
+	delay_ms = port->faults[FAB_PORT_PKEY_DELAY];
 	spin_unlock_irqrestore(&fab_lock, flags);
+	if (delay_ms)
+		msleep(delay_ms);
 	return 0;
 }
 

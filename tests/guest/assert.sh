@@ -2,6 +2,10 @@
 # shellcheck shell=bash
 # Assertions. Each ends the test with a line that says what was found.
 
+# Starting a process is the dearest thing in an emulated guest, so these helpers start few.
+exec {NEVER}<> <(:)
+sleep() { read -rt "$1" -u "$NEVER" || true; }
+
 fail() {
 	local frame=1
 
@@ -22,8 +26,29 @@ lacks() { [[ $1 != *"$2"* ]] || fail "found '$1', expected it to lack '$2'"; }
 between() { (($1 >= $2 && $1 <= $3)) || fail "found $1, expected $2 to $3"; }
 positive() { (($1 > 0)) || fail "found $1, expected more than 0"; }
 
-# fails COMMAND...: "! COMMAND" would not end the test.
-fails() { ! "$@" || fail "succeeded: $*"; }
+# fails COMMAND...: "! COMMAND" would not end the test. One that cannot run is no failure.
+fails() {
+	local status=0
+
+	"$@" || status=$?
+	((status && status != 126 && status != 127)) || fail "status $status: $*"
+}
+
+# prints EXPECTED COMMAND..., omits TEXT COMMAND...: the command must succeed. Inside
+# an argument, as in equal "$(COMMAND)" '', its failure would go unnoticed.
+prints() {
+	local output
+
+	output=$("${@:2}") || fail "failed: ${*:2}"
+	equal "$output" "$1"
+}
+
+omits() {
+	local output
+
+	output=$("${@:2}") || fail "failed: ${*:2}"
+	lacks "$output" "$1"
+}
 
 # eventually SECONDS COMMAND...: retry until the command succeeds.
 eventually() {

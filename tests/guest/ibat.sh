@@ -11,17 +11,22 @@ ask() {
 	local start=${EPOCHREALTIME/./}
 
 	STATUS=0
-	ANSWER=$(on "$1" ibat -j "${@:2}" 2>/tmp/stderr) || STATUS=$?
+	ANSWER=$(exec nsenter "--net=/run/netns/$1" ibat -j "${@:2}" 2>/tmp/stderr) || STATUS=$?
 	# shellcheck disable=SC2034
 	TOOK_MS=$(((${EPOCHREALTIME/./} - start) / 1000))
 }
 
-# field KEY: its first value in ANSWER, without quotes; empty if it has none.
-field() {
+# find_field KEY: sets FIELD to its first value in ANSWER, without quotes; empty if it has none.
+find_field() {
 	local pattern="\"$1\": ?(\"([^\"]*)\"|\\[[^]]*\\]|[^,}]*)"
 
-	[[ $ANSWER =~ $pattern ]] || return 0
-	echo "${BASH_REMATCH[2]:-${BASH_REMATCH[1]}}"
+	FIELD=
+	[[ ! $ANSWER =~ $pattern ]] || FIELD=${BASH_REMATCH[2]:-${BASH_REMATCH[1]}}
+}
+
+field() {
+	find_field "$1"
+	echo "$FIELD"
 }
 
 # has KEY=VALUE...: in ANSWER.
@@ -29,7 +34,8 @@ has() {
 	local pair
 
 	for pair; do
-		[[ $(field "${pair%%=*}") == "${pair#*=}" ]] || fail "expected $pair in $ANSWER"
+		find_field "${pair%%=*}"
+		[[ $FIELD == "${pair#*=}" ]] || fail "expected $pair in $ANSWER"
 	done
 }
 
@@ -102,6 +108,7 @@ published() {
 ulp() {
 	[[ -e /sys/module/ib_at_ulp ]] || insmod /modules/ib_at_ulp.ko
 	# shellcheck disable=SC2016
-	ANSWER=$(on "$1" sh -c 'exec 3<>/sys/kernel/debug/ib_at_ulp; echo "$*" >&3 && cat <&3' \
+	ANSWER=$(exec nsenter "--net=/run/netns/$1" sh -c \
+		'exec 3<>/sys/kernel/debug/ib_at_ulp; echo "$*" >&3 && exec cat <&3' \
 		ulp "${@:2}") || fail "ulp ${*:2}"
 }

@@ -73,8 +73,8 @@ up() {
 
 # port_attr HCA PORT FILE
 port_attr() { echo "$(<"/sys/class/infiniband/$1/ports/$2/$3")"; }
-port_active() { [[ $(port_attr "$1" "${2:-1}" state) == *ACTIVE ]]; }
-lid_of() { echo $(($(port_attr "$1" "${2:-1}" lid))); }
+port_active() { [[ $(<"/sys/class/infiniband/$1/ports/${2:-1}/state") == *ACTIVE ]]; }
+lid_of() { echo $(($(<"/sys/class/infiniband/$1/ports/${2:-1}/lid"))); }
 
 guid_of() {
 	local gid
@@ -120,6 +120,26 @@ sm_stop() {
 	sm_signal KILL "${1:-sm}"
 	eventually 30 process_gone "$(<"$file")"
 	rm "$file"
+}
+
+# move_lid HCA LID [SM_OPTION...]: restart the SM, which gives that port another LID.
+move_lid() {
+	sm_stop sm
+	sed -i "/^$(guid_of "$1") /d" /tmp/sm/sm/guid2lid
+	printf '\n%s 0x%04x 0x%04x\n' "$(guid_of "$1")" "$2" "$2" >>/tmp/sm/sm/guid2lid
+	sm_start sm "${@:3}"
+	eventually 30 sa_knows_lid "$2"
+	equal "$(lid_of "$1")" "$2"
+}
+
+sa_knows_lid() { contains "$(saquery -C sm --src-to-dst "$(lid_of sm):$1")" PathRecord; }
+
+# unheard HCA COMMAND...: port 1 of that HCA gets no event meanwhile.
+unheard() {
+	ctl mute "$1" 1 1
+	"${@:2}"
+	sleep 1
+	ctl mute "$1" 1 0
 }
 
 # sa_count HCA PORT ATTRIBUTE [METHOD [MASK_BITS]]: requests since sa_reset.

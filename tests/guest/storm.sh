@@ -37,18 +37,20 @@ fault_address() {
 # Entries return at once, which ip takes for a failure.
 fault_neighbours() { ip -l 2 -n a neighbour flush dev ib0 &>/dev/null || true; }
 
-# without_events COMMAND...: for removing an interface. IPoIB's flush after a port
-# event takes no lock against ipoib_stop(), and ipoib_ndo_uninit() then warns.
-without_events() {
-	: >/tmp/no-events
+# IPoIB's flush after a port event takes no lock against stopping a child interface,
+# and ipoib_ndo_uninit() then warns. A slow P_Key read holds that window open.
+provoke_ipoibs_warning() {
+	ip -n a link add link ib0 name child type ipoib
+	up a child
+	ctl pkey delay a 1 3000
+	ctl event a 1 port_err
 	sleep 1
-	"$@"
-	sleep 1
-	rm /tmp/no-events
+	ip -n a link delete child
+	ctl pkey delay a 1 0
 }
 
 fault_own_hca() {
-	without_events ctl del a
+	ctl del a
 	ctl add hca a 1
 	give a 1 a ib0
 	ip -n a link set ib0 up
@@ -63,7 +65,7 @@ fault_namespace() {
 	ip -n child link set child up
 	ip -n child address add 192.0.2.9/24 dev child
 	ulp child start dst=192.0.2.2 peers=8 count=32 fresh=1
-	without_events ip netns delete child
+	ip netns delete child
 	ulp a finish
 }
 
@@ -94,7 +96,6 @@ fault_failover() {
 }
 
 fault_event() {
-	[[ ! -e /tmp/no-events ]] || return
 	pick port_active port_err lid_change pkey_change gid_change sm_change reregister
 	ctl event a 1 "$PICK"
 }

@@ -36,7 +36,7 @@ test_windows_reads_every_address() {
 reads_the_main_address() {
 	equal "$(peer read style "$1" ip 192.0.2.1)" "0 $A 192.0.2.1 0xffff"
 	equal "$(peer read style "$1" gid $A)" "0 $A 192.0.2.1 0xffff"
-	equal "$(peer read style "$1" ip 192.0.2.11)" ''
+	prints '' peer read style "$1" ip 192.0.2.11
 }
 
 test_illumos_reads_the_main_address() {

@@ -93,8 +93,9 @@ test_peer_is_taken_in_every_form() {
 	local peer
 
 	echo '192.0.2.2 beta' >/etc/hosts
+	# A first solicitation can leave before its group is routed; the next follows a second later.
 	for peer in 2001:DB8::2 fe80::2%ib0 beta 192.0.2.1; do
-		healthy a $peer dev ib0 timeout 0x400
+		healthy a $peer dev ib0 timeout 0x1000
 		contains "$(checks)" ' path '
 	done
 	rm /etc/hosts

@@ -171,7 +171,7 @@ test_every_command_has_help() {
 
 test_version_is_printed() {
 	[[ $(ibat --version) =~ ^ibat\ [0-9]+\.[0-9] ]]
-	equal "$(ibat -V)" "$(ibat --version)"
+	prints "$(ibat --version)" ibat -V
 }
 
 test_wrong_usage_gives_one_line_and_status_2() {

@@ -126,8 +126,9 @@ test_device_added_after_the_module_works_and_can_go() {
 }
 
 test_module_loaded_after_the_devices_works() {
+	contains "$(saquery -C a -S)" ServiceID
 	unload ib_at_ulp ib_at
-	lacks "$(saquery -C a -S)" ServiceID
+	omits ServiceID saquery -C a -S
 	insmod /modules/ib_at.ko
 	answers a path 192.0.2.2
 	has "dlid=$(lid_of b)" cached=false
@@ -153,6 +154,7 @@ test_parameters_refuse_what_is_out_of_range() {
 test_only_a_switch_needs_no_value() {
 	unload ib_at_ulp ib_at
 	fails insmod /modules/ib_at.ko sa_window
+	contains "$(dmesg | tail -n 2)" 'sa_window must be a number'
 	insmod /modules/ib_at.ko local_service
 	equal "$(<"$PARAMETERS/local_service")" 1
 }

@@ -99,7 +99,7 @@ test_stale_answers_end_with_the_grace_period() {
 	has stale=false
 }
 
-test_sm_events_cast_doubt() {
+test_sm_events_expire_entries() {
 	local event
 
 	for event in sm_change reregister; do
@@ -177,27 +177,13 @@ test_entry_never_outlives_the_sa_saying_no_path() {
 	eventually 30 has_carrier b ib0
 }
 
-# move_b: restart the SM with another LID for b. Sets OLD and NEW. A restart
-# sometimes reaches a's port as an event and voids the entry; then try again.
+# move_b: b gets another LID, which a has no way to know. Sets OLD and NEW.
 move_b() {
-	local gid try
-
-	gid=$(gid_of b)
-	for try in {1..16}; do
-		eventually 30 answers a path gid "$gid" fresh
-		OLD=$(lid_of b) NEW=$((OLD + 16 + try))
-		sm_stop
-		printf '%s 0x%04x 0x%04x\n' "$(guid_of b)" $NEW $NEW >/tmp/sm/sm/guid2lid
-		echo 'no_clients_rereg TRUE' >>/tmp/sm/opensm.conf
-		sm_start
-		sed -i /no_clients_rereg/d /tmp/sm/opensm.conf
-		eventually 30 saquery -C a --src-to-dst "$(lid_of a):$NEW"
-		sleep 12
-		equal "$(lid_of b)" $NEW
-		answers a cache show gid "$gid"
-		[[ $(field stale) != false ]] || return 0
-	done
-	fail "every restart of the SM voided the entry"
+	answers a path gid "$(gid_of b)" fresh
+	OLD=$(lid_of b) NEW=$((OLD + 16))
+	unheard a move_lid b $NEW
+	answers a cache show gid "$(gid_of b)"
+	has stale=false "dlid=$OLD"
 }
 
 test_peers_new_lid_is_learnt_by_report_refresh_or_expiry() {
@@ -263,7 +249,7 @@ test_late_reply_for_a_former_gid_is_neither_returned_nor_cached() {
 	ulp a start way=gid "dgid=$gid" timeout=5000
 	ctl guid a 1 0x0002c90300001234
 	ulp a finish
-	[[ $(field ok) == 0 ]] || has sgid=fe80::2:c903:0:1234
+	has ok=1 sgid=fe80::2:c903:0:1234
 	ctl sa clear
 	eventually 60 answers a path gid "$gid"
 	ulp a run way=gid "dgid=$gid"

@@ -76,6 +76,7 @@ test_queued_queries_are_never_sent_once_cancelled() {
 	ulp a cancel
 	has cancelled=5000 callbacks=0
 	sent=$(path_queries a)
+	positive "$sent"
 	ctl sa clear
 	sleep 10
 	equal "$(path_queries a)" "$sent"

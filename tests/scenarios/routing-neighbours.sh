@@ -135,7 +135,7 @@ test_failure_report_makes_no_entry() {
 	ip -n a link set ib0 arp on
 	ulp a report
 	has accepted=1
-	equal "$(ip -n a neigh show 192.0.2.23 nud all)" ''
+	prints '' ip -n a neigh show 192.0.2.23 nud all
 }
 
 test_static_neighbour_is_used_and_survives_a_report() {
@@ -210,7 +210,7 @@ test_full_neighbour_table_is_named_and_nothing_stays_pinned() {
 		ask a resolve "${net}2"
 		echo 1024 >$limit
 		joins a b
-		lacks "$(ip -n a neigh show nud all)" "${net}10"
+		omits "${net}10" ip -n a neigh show nud all
 		family=6
 	done
 	pending_is 0
@@ -224,7 +224,7 @@ test_ats_on_request_sends_no_arp() {
 		answers a resolve "${net}3" via ats
 		joins a c
 		has via=ats
-		equal "$(neighbour "${net}3")" ''
+		prints '' neighbour "${net}3"
 		refuses no-record a resolve "${net}99" via ats
 		at_once
 	done

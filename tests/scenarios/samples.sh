@@ -26,7 +26,7 @@ setup() {
 connects() { equal "$(sample_connect "${@:2}" || echo failed)" "$1"; }
 is_refused() { equal "$(sample_connect "${@:2}" || echo failed)" "$1"$'\nfailed'; }
 
-rc_qps() { rdma resource show qp | grep -c 'type RC' || true; }
+rc_qps() { rdma resource show qp | awk '/type RC/ { n++ } END { print NR ? n + 0 : "no listing" }'; }
 no_rc_qps() { equal "$(rc_qps)" 0; }
 
 test_ib_at_does_not_depend_on_rdma_cm() {

@@ -40,6 +40,17 @@ stress_stop() {
 		END { for (name in sum) printf "\"%s\":%d,", name, sum[name] }')
 }
 
+# The storm can meet this warning. The harness excuses it by its exact address.
+test_ipoib_warns_of_its_own_race_without_ib_at() {
+	unload ib_at
+	dmesg -c >/dev/null
+	provoke_ipoibs_warning
+	[[ $(dmesg) =~ WARNING:[^$'\n']*(ipoib_ndo_uninit\+0x[0-9a-f]+/) ]] ||
+		fail 'IPoIB has been mended, so its warning needs no excuse any more'
+	echo "<2>excused warning: ${BASH_REMATCH[1]}" >/dev/kmsg
+	insmod /modules/ib_at.ko
+}
+
 test_a_flipping_neighbour_gives_one_of_its_two_addresses() {
 	dmesg -c >/dev/null
 	stress_start flip_only=1
@@ -74,14 +85,13 @@ disturb() {
 drizzle() {
 	trap - ERR
 	RANDOM=$1
-	exec 7<> <(:)
 	while ((SECONDS < deadline)); do
 		pick event packets parameter
 		kind=$PICK
 		if "fault_$kind" 2>/dev/null; then
 			echo "$kind" >>/tmp/faults
 		fi
-		read -rt "$((RANDOM % 2)).$((RANDOM % 10 + 1))" -u 7 || true
+		sleep "$((RANDOM % 2)).$((RANDOM % 10 + 1))"
 	done
 }
 
