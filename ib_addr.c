@@ -36,7 +36,7 @@ int ib_at_resolve_addr(struct ib_at_req *req, const struct ib_at_addr_args *args
 }
 EXPORT_SYMBOL_GPL(ib_at_resolve_addr);
 
-static __always_inline int check_opts(struct ib_at_attempt *attempt)
+static int check_opts(struct ib_at_attempt *attempt)
 {
 	const struct ib_at_path_opts *opts = attempt->desc->opts;
 
@@ -44,9 +44,8 @@ static __always_inline int check_opts(struct ib_at_attempt *attempt)
 }
 
 /* Fail the attempt unless the SA gave something. */
-static __always_inline int check_answer(struct ib_at_attempt *attempt,
-					const struct ib_at_answer *answer,
-					enum ib_at_reason if_empty)
+static int check_answer(struct ib_at_attempt *attempt, const struct ib_at_answer *answer,
+			enum ib_at_reason if_empty)
 {
 	if (IS_ERR(answer))
 		return PTR_ERR(answer);

@@ -121,7 +121,7 @@ static __always_inline void take_hwaddr(struct ib_at_addr *result, const void *b
 	memcpy(&result->dgid, hwaddr->gid, sizeof(result->dgid));
 }
 
-static __always_inline void read_neighbour(const struct neighbour *neigh, struct ib_at_addr *result)
+static void read_neighbour(const struct neighbour *neigh, struct ib_at_addr *result)
 {
 	unsigned int seq;
 

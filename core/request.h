@@ -78,8 +78,8 @@ static inline void ib_at_req_set_idle(struct ib_at_req *req)
 	atomic_fetch_sub_release(IB_AT_REQ_BUSY, &req->state);
 }
 
-static __always_inline int ib_at_run_attempt(int (*run)(struct ib_at_attempt *attempt),
-					     struct ib_at_attempt *attempt)
+static inline int ib_at_run_attempt(int (*run)(struct ib_at_attempt *attempt),
+				    struct ib_at_attempt *attempt)
 {
 	int ret;
 

@@ -58,7 +58,7 @@ static enum ib_at_reason route_error(int err)
 	return err == -ENOMEM || err == -ENOBUFS ? IB_AT_NO_MEMORY : IB_AT_NO_ROUTE;
 }
 
-static __always_inline void flow4_init(struct flowi4 *fl4, const struct ib_at_hop *hop, int oif)
+static void flow4_init(struct flowi4 *fl4, const struct ib_at_hop *hop, int oif)
 {
 	flowi4_init_output(fl4, oif, 0, hop->tos & DSCP_MASK, RT_SCOPE_UNIVERSE, 0, 0,
 			   ib_at_ip_v4(&hop->dst), ib_at_ip_v4(&hop->src), 0, 0, GLOBAL_ROOT_UID);
@@ -227,8 +227,7 @@ static enum ib_at_reason read_source(struct ib_at_hop *hop, const union ib_at_so
 	return !hop->ifindex && ib_at_ip_is_link_local(&src) ? IB_AT_NO_SCOPE : IB_AT_OK;
 }
 
-static __always_inline enum ib_at_reason read_args(const struct ib_at_addr_args *args,
-						   struct ib_at_hop *hop)
+static enum ib_at_reason read_args(const struct ib_at_addr_args *args, struct ib_at_hop *hop)
 {
 	enum ib_at_reason reason = IB_AT_OK;
 
@@ -250,9 +249,8 @@ static __always_inline enum ib_at_reason read_args(const struct ib_at_addr_args 
 	return reason;
 }
 
-static __always_inline enum ib_at_reason find_hop(struct ib_at_attempt *attempt,
-						  const struct ib_at_addr_args *args,
-						  struct ib_at_hop *hop)
+static enum ib_at_reason find_hop(struct ib_at_attempt *attempt, const struct ib_at_addr_args *args,
+				  struct ib_at_hop *hop)
 {
 	struct net *net = attempt->desc->net;
 	struct net_device *bound = NULL;

@@ -23,9 +23,8 @@ int ib_at_explain_silence(struct ib_at_attempt *attempt, const struct ib_at_hop 
 			  struct ib_at_addr *result);
 
 /* Sets the remote half of @result. */
-static __always_inline int ib_at_ip_to_gid(struct ib_at_attempt *attempt,
-					   const struct ib_at_hop *hop, enum ib_at_method method,
-					   struct ib_at_addr *result)
+static inline int ib_at_ip_to_gid(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
+				  enum ib_at_method method, struct ib_at_addr *result)
 {
 	int ret;
 

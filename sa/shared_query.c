@@ -271,7 +271,6 @@ static const struct ib_at_answer *outcome(struct ib_at_attempt *attempt,
 {
 	int ret;
 
-	question->origin = IB_AT_FROM_SA;
 	if (shared->answer)
 		return shared->answer;
 	ret = ib_at_fail(attempt, shared->reason);
@@ -320,6 +319,7 @@ const struct ib_at_answer *ib_at_ask_slowly(struct ib_at_attempt *attempt,
 	enum ib_at_freshness freshness;
 	struct ib_at_answer *entry;
 
+	question->origin = IB_AT_FROM_SA;
 	if (attempt->pending) {
 		spin_lock_bh(&ib_at_query_lock);
 		answer = wait_for_sa(attempt, question, &entry, &freshness);

@@ -126,15 +126,14 @@ static inline void ib_at_question_init(struct ib_at_question *question,
 	question->state = state;
 	question->sgid = &local->gid;
 	question->flags = 0;
-	question->origin = IB_AT_FROM_SA;
 }
 
 const struct ib_at_answer *ib_at_ask_slowly(struct ib_at_attempt *attempt,
 					    struct ib_at_question *question);
 
 /* Returns an answer that lasts for this attempt, or an ERR_PTR of what that should return. */
-static __always_inline const struct ib_at_answer *ib_at_ask(struct ib_at_attempt *attempt,
-							    struct ib_at_question *question)
+static inline const struct ib_at_answer *ib_at_ask(struct ib_at_attempt *attempt,
+						   struct ib_at_question *question)
 {
 	struct ib_at_cache *cache = question->type->cache;
 	const struct ib_at_answer *entry;
