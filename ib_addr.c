@@ -66,7 +66,7 @@ static __always_inline int find_route(struct ib_at_attempt *attempt,
 	if (ret)
 		return ret;
 	*paths = ib_at_path_ask(attempt, hop.state, &addr->local, addr->local.pkey, &addr->dgid,
-				opts, &route->origin);
+				opts, &route->origin, &route->confirmed);
 	return check_answer(attempt, *paths, IB_AT_NO_PATH);
 }
 
@@ -145,7 +145,8 @@ static int paths_attempt(struct ib_at_attempt *attempt)
 		return ret;
 	/* A P_Key goes to the SA as it was given, since the reply repeats it. */
 	paths = ib_at_path_ask(attempt, state, &result->local, args->pkey ?: result->local.pkey,
-			       &args->dgid, attempt->desc->opts, &result->origin);
+			       &args->dgid, attempt->desc->opts, &result->origin,
+			       &result->confirmed);
 	ret = check_answer(attempt, paths, IB_AT_NO_PATH);
 	if (ret)
 		return ret;

@@ -372,11 +372,16 @@ int ib_at_resolve_addr(struct ib_at_req *req, const struct ib_at_addr_args *args
 #define IB_AT_FRESH		BIT(3)
 /* Fail rather than take an expired path while the SA is silent. */
 #define IB_AT_NO_STALE		BIT(4)
+/*
+ * Wait until the peer or the SA has vouched for a cached path, unless one did
+ * within path_confirm_ms. If neither can, the result is not confirmed.
+ */
+#define IB_AT_CONFIRM		BIT(5)
 
 /**
  * struct ib_at_path_opts - what is asked of a path; NULL asks nothing special
  * @service_id: with %IB_AT_HAS_SERVICE_ID
- * @flags: which fields are set, and %IB_AT_FRESH or %IB_AT_NO_STALE
+ * @flags: which fields are set, and %IB_AT_FRESH, %IB_AT_NO_STALE or %IB_AT_CONFIRM
  * @qos_class: 12 bits, with %IB_AT_HAS_QOS_CLASS
  * @traffic_class: with %IB_AT_HAS_TRAFFIC_CLASS
  * @min_mtu: optional &enum ib_mtu that the path must carry
@@ -408,11 +413,13 @@ enum ib_at_origin {
  * @addr: as from ib_at_resolve_addr()
  * @path: reversible, ready for ib_send_cm_req() and ib_init_ah_attr_from_path()
  * @origin: the path's &enum ib_at_origin
+ * @confirmed: the peer or the SA has just vouched for the path
  */
 struct ib_at_route {
 	struct ib_at_addr addr;
 	struct sa_path_rec path;
 	u8 origin;
+	bool confirmed;
 };
 
 /**
@@ -455,6 +462,7 @@ struct ib_at_gid_args {
  * @local: the port that asked
  * @ifindex: the interface that named the port, or 0
  * @origin: an &enum ib_at_origin
+ * @confirmed: the peer or the SA has just vouched for the first path
  */
 struct ib_at_paths {
 	struct sa_path_rec *paths;
@@ -464,6 +472,7 @@ struct ib_at_paths {
 	struct ib_at_endpoint local;
 	int ifindex;
 	u8 origin;
+	bool confirmed;
 };
 
 /**
@@ -616,7 +625,7 @@ int ib_at_validate_path(struct ib_at_req *req, const struct ib_at_validate_args 
  * @addr: the answer. After ib_at_query_path(), set only its local and dgid.
  *
  * Drops the peer's cached paths and ATS answers, and resolves its neighbour
- * entry again unless that is static or has changed already.
+ * entries again unless they are static or have changed already.
  *
  * Context: As for submitting.
  * Return: false if this peer was reported less than a second ago.

@@ -7,6 +7,7 @@
 
 #include <linux/hashtable.h>
 #include <linux/if_arp.h>
+#include <linux/inetdevice.h>
 #include <net/addrconf.h>
 #include <net/arp.h>
 #include <net/ndisc.h>
@@ -74,6 +75,16 @@ static bool watch_neighbour(struct ib_at_attempt *attempt, const struct ib_at_ho
 	return true;
 }
 
+static struct in6_addr neighbour_ip(const struct neighbour *neigh)
+{
+	struct in6_addr ip;
+
+	if (neigh->tbl->family != AF_INET)
+		return *(const struct in6_addr *)neigh->primary_key;
+	ipv6_addr_set_v4mapped(*(const __be32 *)neigh->primary_key, &ip);
+	return ip;
+}
+
 static int neighbour_event(struct notifier_block *block, unsigned long event, void *data)
 {
 	const struct neighbour *neigh = data;
@@ -82,10 +93,7 @@ static int neighbour_event(struct notifier_block *block, unsigned long event, vo
 
 	if (event != NETEVENT_NEIGH_UPDATE || neigh->dev->type != ARPHRD_INFINIBAND)
 		return NOTIFY_DONE;
-	if (neigh->tbl->family == AF_INET)
-		ipv6_addr_set_v4mapped(*(const __be32 *)neigh->primary_key, &ip);
-	else
-		ip = *(const struct in6_addr *)neigh->primary_key;
+	ip = neighbour_ip(neigh);
 
 	spin_lock_bh(&watch_lock);
 	hash_for_each_possible(watches, watch, node, watch_hash(neigh->dev, &ip))
@@ -144,30 +152,32 @@ static bool read_valid_neighbour(struct neighbour *neigh, struct ib_at_addr *res
 	return valid;
 }
 
-/*
- * With no packet to take a source from, neighbour discovery solicits from the
- * link-local address, and sends nothing if the interface has none.
- */
-static void solicit_without_link_local(struct net_device *dev, const struct in6_addr *ip)
+/* If @unless_link_local, only where that is not the source that it would have. */
+static void solicit6(struct net_device *dev, const struct in6_addr *ip, bool unless_link_local)
 {
 	struct in6_addr group, src;
 	struct sk_buff *skb;
 
 	addrconf_addr_solict_mult(ip, &group);
-	if (ipv6_dev_get_saddr(dev_net(dev), dev, &group, 0, &src) || ib_at_ip_is_link_local(&src))
+	if (ipv6_dev_get_saddr(dev_net(dev), dev, &group, 0, &src) ||
+	    (unless_link_local && ib_at_ip_is_link_local(&src)))
 		return;
 	skb = ndisc_ns_create(dev, ip, &src, 0);
 	if (skb)
 		ndisc_send_skb(skb, &group, &src);
 }
 
+/*
+ * With no packet to take a source from, neighbour discovery solicits from the
+ * link-local address, and sends nothing if the interface has none.
+ */
 static void probe(struct neighbour *neigh, struct net_device *dev, const struct in6_addr *ip)
 {
 	bool under_way = READ_ONCE(neigh->nud_state) & NUD_INCOMPLETE;
 
 	if (neigh_event_send(neigh, NULL) && !under_way && IS_ENABLED(CONFIG_IPV6) &&
 	    !ib_at_ip_is_v4(ip))
-		solicit_without_link_local(dev, ip);
+		solicit6(dev, ip, true);
 }
 
 /* With ARP off, the IP stack gives every neighbour the interface's own address. */
@@ -269,8 +279,7 @@ bool ib_at_arp_reprobe(struct net_device *dev, const struct in6_addr *ip, const 
 }
 
 struct walk {
-	const struct net *net;
-	void (*visit)(const struct net_device *dev, const union ib_gid *gid, void *context);
+	ib_at_neighbour_fn visit;
 	void *context;
 };
 
@@ -279,25 +288,41 @@ static void walk_neighbour(struct neighbour *neigh, void *data)
 	const struct walk *walk = data;
 	struct ib_at_addr peer;
 
-	if (neigh->dev->type != ARPHRD_INFINIBAND || !net_eq(dev_net(neigh->dev), walk->net) ||
-	    !(READ_ONCE(neigh->nud_state) & NUD_VALID))
+	if (neigh->dev->type != ARPHRD_INFINIBAND || !(READ_ONCE(neigh->nud_state) & NUD_VALID))
 		return;
 	read_neighbour(neigh, &peer);
 	if (ib_at_gid_is_unicast(&peer.dgid))
-		walk->visit(neigh->dev, &peer.dgid, walk->context);
+		walk->visit(neigh, &peer.dgid, walk->context);
 }
 
-/* Visit every known neighbour on InfiniBand, in atomic context. */
-void ib_at_arp_for_each(const struct net *net,
-			void (*visit)(const struct net_device *dev, const union ib_gid *gid,
-				      void *context),
-			void *context)
+/* Visit every known neighbour on InfiniBand, of all namespaces, in atomic context. */
+void ib_at_arp_for_each(ib_at_neighbour_fn visit, void *context)
 {
-	struct walk walk = { net, visit, context };
+	struct walk walk = { visit, context };
 
 	neigh_for_each(&arp_tbl, walk_neighbour, &walk);
 	if (ipv6_mod_enabled())
 		neigh_for_each(&nd_tbl, walk_neighbour, &walk);
+}
+
+/*
+ * Ask the whole link who has the neighbour's address; an answer overrides the
+ * entry. If that were failed instead, a peer that is merely dead would cost each
+ * rdma_cm user an ARP time-out, where the SA's "no path" comes at once.
+ */
+void ib_at_arp_broadcast(const struct neighbour *neigh)
+{
+	struct in6_addr ip = neighbour_ip(neigh);
+	struct net_device *dev = neigh->dev;
+	__be32 dst = ib_at_ip_v4(&ip);
+
+	rcu_read_lock();
+	if (ib_at_ip_is_v4(&ip))
+		arp_send(ARPOP_REQUEST, ETH_P_ARP, dst, dev,
+			 inet_select_addr(dev, dst, RT_SCOPE_LINK), NULL, dev->dev_addr, NULL);
+	else if (IS_ENABLED(CONFIG_IPV6))
+		solicit6(dev, &ip, false);
+	rcu_read_unlock();
 }
 
 static struct notifier_block neighbour_notifier = { .notifier_call = neighbour_event };

@@ -96,7 +96,6 @@ static const struct ib_at_query_type ats_type = {
 		.done = ib_at_shared_query_done,
 		.release = ib_at_shared_query_free,
 		.record_size = sizeof(struct ib_at_service_record),
-		.first_gap_ms = IB_AT_SA_FIRST_GAP_MS,
 	},
 	.parse = ats_parse,
 	.cache = &ib_at_ats_cache,
@@ -118,8 +117,10 @@ static const struct ib_at_answer *ask(struct ib_at_attempt *attempt,
 	attempt->stage = IB_AT_STAGE_ATS;
 	answer = ib_at_ask(attempt, &question);
 	*origin = question.origin;
-	if (!IS_ERR(answer))
-		trace_ib_at_ats(subject, answer->count, question.origin);
+	if (IS_ERR(answer))
+		return answer;
+	ib_at_count_answer(IB_AT_STAT_ATS_CACHE, question.origin);
+	trace_ib_at_ats(subject, answer->count, question.origin);
 	return answer;
 }
 

@@ -42,15 +42,29 @@ static struct ib_at_answer *path_parse(const struct ib_at_shared_query *shared,
 	return answer;
 }
 
+static bool path_answered(const struct ib_at_shared_query *shared, struct ib_at_answer *answer)
+{
+	if (!answer->count) {
+		if (shared->trusted)
+			ib_at_peer_is_gone(shared->port->prober, &shared->key);
+		return true;
+	}
+	rcu_read_lock();
+	answer->peer = ib_at_peer_get(rcu_dereference(shared->port->state), &shared->key,
+				      ib_at_answer_paths(answer), answer->time);
+	rcu_read_unlock();
+	return answer->peer;
+}
+
 static const struct ib_at_query_type path_type = {
 	.query = {
 		.fill = path_fill,
 		.done = ib_at_shared_query_done,
 		.release = ib_at_shared_query_free,
 		.record_size = IB_AT_PATH_REC_SIZE,
-		.first_gap_ms = IB_AT_SA_FIRST_GAP_MS,
 	},
 	.parse = path_parse,
+	.answered = path_answered,
 	.queued = ib_at_path_table_join,
 	.ended = ib_at_path_table_leave,
 	.cache = &ib_at_path_cache,
@@ -60,7 +74,7 @@ static const struct ib_at_query_type path_type = {
 
 bool ib_at_path_opts_valid(const struct ib_at_path_opts *opts)
 {
-	return !(opts->flags & ~(IB_AT_KEY_HAS | IB_AT_FRESH | IB_AT_NO_STALE)) &&
+	return !(opts->flags & ~(IB_AT_KEY_HAS | IB_AT_FRESH | IB_AT_NO_STALE | IB_AT_CONFIRM)) &&
 	       opts->qos_class <= QOS_CLASS_MAX && opts->min_mtu <= IB_MTU_4096 &&
 	       opts->num_paths <= IB_AT_MAX_PATHS;
 }
@@ -78,15 +92,91 @@ static void key_add_opts(struct ib_at_key *key, const struct ib_at_path_opts *op
 	key->flags |= (opts->flags & IB_AT_KEY_HAS) | FIELD_PREP(IB_AT_KEY_MTU, opts->min_mtu);
 }
 
+/* The peer is slow to confirm an entry that has been given out, so the SA is asked too. */
+void ib_at_path_refresh(struct ib_at_port *port, const struct ib_at_key *key)
+{
+	struct ib_at_question question = { .key = *key, .type = &path_type };
+	struct ib_at_answer *entry;
+
+	rcu_read_lock();
+	entry = ib_at_cache_find(&ib_at_path_cache, key);
+	if (entry && entry->count) {
+		question.state = rcu_dereference(port->state);
+		question.sgid = &ib_at_answer_paths(entry)->sgid;
+		ib_at_refresh(&question, entry);
+	}
+	rcu_read_unlock();
+}
+
+/* Where no probe can stand in for the early refresh, the SA is asked. */
+static void confirm_behind(const struct ib_at_question *question, struct ib_at_answer *entry)
+{
+	unsigned long refresh_age = (unsigned long)READ_ONCE(ib_at_params.path_refresh_s) * HZ;
+	bool probed = ib_at_probe_behind(entry->peer, &question->key);
+
+	if (question->origin == IB_AT_FROM_CACHE &&
+	    (READ_ONCE(entry->peer->suspect) || (!probed && jiffies - entry->time >= refresh_age)))
+		ib_at_refresh(question, entry);
+}
+
+/*
+ * Wait for the peer, and if that is late for the SA beside it. If neither can
+ * confirm @entry it is returned as it is, except to a request that has a fallback.
+ */
+static struct ib_at_answer *confirm(struct ib_at_attempt *attempt, struct ib_at_question *question,
+				    struct ib_at_answer *entry, bool *confirmed)
+{
+	struct ib_at_sa *sa = question->state->port->sa;
+	bool sa_silent = ib_at_sa_silent_for(attempt, sa);
+	struct ib_at_question fresh = *question;
+	enum ib_at_probe_state probe;
+	struct ib_at_answer *answer;
+
+	probe = ib_at_probe_wait(attempt, entry->peer, &question->key, sa_silent);
+	*confirmed = probe == IB_AT_PROBE_ANSWERED;
+	if (*confirmed)
+		return entry;
+	if (probe == IB_AT_PROBE_RUNNING && !attempt->expired)
+		return ERR_PTR(-EINPROGRESS);
+
+	fresh.flags |= IB_AT_FRESH;
+	answer = ib_at_ask_slowly(attempt, &fresh);
+	if (!IS_ERR(answer)) {
+		*confirmed = true;
+		question->origin = IB_AT_FROM_SA;
+		return answer;
+	}
+	/* A congested SA is no reason to wait longer for the probe than a sound one would be. */
+	if (probe != IB_AT_PROBE_NONE && !attempt->expired &&
+	    (sa_silent || !ib_at_has_fallback(attempt->req)))
+		return ERR_PTR(-EINPROGRESS);
+	if (ib_at_has_fallback(attempt->req) || (PTR_ERR(answer) == -EINPROGRESS && !sa_silent))
+		return answer;
+	return entry;
+}
+
+static noinline struct ib_at_answer *unconfirmed_hit(struct ib_at_attempt *attempt,
+						     struct ib_at_question *question,
+						     struct ib_at_answer *entry, bool *confirmed)
+{
+	if (question->flags & IB_AT_CONFIRM)
+		return confirm(attempt, question, entry, confirmed);
+	*confirmed = false;
+	if (!ib_at_in_background(attempt->req))
+		confirm_behind(question, entry);
+	return entry;
+}
+
 /* As ib_at_ask(). An answer with no path is the caller's to judge. */
 const struct ib_at_answer *ib_at_path_ask(struct ib_at_attempt *attempt,
 					  const struct ib_at_port_state *state,
 					  const struct ib_at_endpoint *local, u16 pkey,
 					  const union ib_gid *dgid,
-					  const struct ib_at_path_opts *opts, u8 *origin)
+					  const struct ib_at_path_opts *opts, u8 *origin,
+					  bool *confirmed)
 {
-	const struct ib_at_answer *answer;
 	struct ib_at_question question;
+	struct ib_at_answer *answer;
 
 	ib_at_question_init(&question, attempt, &path_type, state, local, IB_AT_KEY_PATH, dgid);
 	question.key.pkey = pkey;
@@ -97,10 +187,17 @@ const struct ib_at_answer *ib_at_path_ask(struct ib_at_attempt *attempt,
 		question.flags = opts->flags;
 	}
 	attempt->stage = IB_AT_STAGE_SA;
+	*confirmed = true;
 	answer = ib_at_ask(attempt, &question);
+	/* An answer that comes straight from the SA has no peer. */
+	if (!IS_ERR(answer) && answer->peer && unlikely(!ib_at_peer_is_confirmed(answer->peer)))
+		answer = unconfirmed_hit(attempt, &question, answer, confirmed);
+	if (IS_ERR(answer))
+		return answer;
+
 	*origin = question.origin;
-	if (!IS_ERR(answer))
-		trace_ib_at_path(dgid, answer->count, question.origin);
+	ib_at_count_answer(IB_AT_STAT_PATH_CACHE, question.origin);
+	trace_ib_at_path(dgid, answer->count, question.origin);
 	return answer;
 }
 

@@ -7,8 +7,12 @@
 #include "core/ip.h"
 #include "core/params.h"
 #include "core/stats.h"
+#include "sa/congestion.h"
 
-#define HURRIED_WAIT HZ
+#define HURRIED_WAIT	HZ
+#define HURRIED_GAP_MS	300
+/* So that a renewal gets several sends before the lease is over. */
+#define SENDS_PER_LEASE	16
 
 /* A reply can race with giving up, so the exchange owns all that its reply touches. */
 struct exchange {
@@ -87,7 +91,6 @@ static const struct ib_at_sa_query_ops exchange_ops = {
 	.done = exchange_done,
 	.release = exchange_free,
 	.record_size = sizeof(struct ib_at_service_record),
-	.first_gap_ms = IB_AT_SA_FIRST_GAP_MS,
 };
 
 static int exchange_run(struct ib_at_ats_writer *writer, u8 method,
@@ -103,11 +106,17 @@ static int exchange_run(struct ib_at_ats_writer *writer, u8 method,
 	exchange->writer = writer;
 	exchange->record = *record;
 	exchange->method = method;
+	exchange->query.effort = (struct ib_at_sa_effort){
+		.class = IB_AT_SA_LEASE,
+		.max_gap_ms = min(READ_ONCE(ib_at_params.ats_lease_s) * 1000 / SENDS_PER_LEASE,
+				  IB_AT_MAX_GAP_MS),
+	};
 
 	ib_at_sa_submit(&exchange->query);
 	wait_event_idle(writer->wait, exchange_finished(exchange) || READ_ONCE(writer->hurried));
 	if (!exchange_finished(exchange)) {
-		ib_at_sa_set_effort(&exchange->query, true, 0);
+		ib_at_sa_set_effort(&exchange->query,
+				    (struct ib_at_sa_effort){ .max_gap_ms = HURRIED_GAP_MS });
 		wait_event_timeout(writer->wait, exchange_finished(exchange), HURRIED_WAIT);
 	}
 

@@ -2,7 +2,7 @@
 #ifndef IB_AT_ATS_H
 #define IB_AT_ATS_H
 
-#include "sa/shared_query.h"
+#include "sa/question.h"
 
 /* An item of an ATS answer: a GID that claims the address, or an address of the GID. */
 struct ib_at_ats_entry {

@@ -26,6 +26,7 @@
  * @listed: @stored has been checked against the SA
  * @wanted: what each slot should hold
  * @stored: what the SA has there, as far as we know
+ * @lease_ends: when the lease of each slot's last write is over, in 64-bit jiffies
  * @due: slots to write even if they are equal, for a new lease
  * @refused: slots whose write the SA has refused since they were assigned
  */
@@ -36,6 +37,7 @@ struct partition {
 	bool listed;
 	struct in6_addr wanted[IB_AT_ATS_SLOTS];
 	struct in6_addr stored[IB_AT_ATS_SLOTS];
+	u64 lease_ends[IB_AT_ATS_SLOTS];
 	DECLARE_BITMAP(due, IB_AT_ATS_SLOTS);
 	DECLARE_BITMAP(refused, IB_AT_ATS_SLOTS);
 };
@@ -249,6 +251,7 @@ static int write_slot(struct ib_at_publisher *publisher, struct partition *parti
 		.pkey = partition->pkey,
 		.slot = slot,
 	};
+	u64 lease_ends = get_jiffies_64() + (u64)READ_ONCE(ib_at_params.ats_lease_s) * HZ;
 	bool empty = ipv6_addr_any(&record.ip);
 	int ret;
 
@@ -266,6 +269,7 @@ static int write_slot(struct ib_at_publisher *publisher, struct partition *parti
 	__assign_bit(slot, partition->refused, ret == -EREMOTEIO);
 	if (!ret) {
 		partition->stored[slot] = record.ip;
+		partition->lease_ends[slot] = lease_ends;
 		__clear_bit(slot, partition->due);
 	}
 	spin_unlock_bh(&publisher->lock);
@@ -420,7 +424,8 @@ static const char *slot_trouble(struct ib_at_publisher *publisher,
 											 "pending";
 	if (test_bit(slot, partition->refused))
 		return "refused";
-	return ipv6_addr_equal(&partition->stored[slot], &entry->ip) ? NULL : "pending";
+	return ipv6_addr_equal(&partition->stored[slot], &entry->ip) &&
+	       time_is_after_jiffies64(partition->lease_ends[slot]) ? NULL : "pending";
 }
 
 /* Under RCU. Returns NULL if the SA has the address, or else a word that scripts rely on. */

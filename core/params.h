@@ -15,6 +15,7 @@ struct ib_at_params {
 	unsigned int path_grace_s;
 	unsigned int path_batch;
 	unsigned int path_cache_max;
+	unsigned int path_confirm_ms;
 };
 
 extern struct ib_at_params ib_at_params;

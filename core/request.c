@@ -263,7 +263,7 @@ static struct ib_at_pending *pending_alloc(struct ib_at_req *req, const struct i
 	pending->net_gone = false;
 	pending->started = jiffies;
 	pending->deadline = pending->started +
-		       msecs_to_jiffies(desc->timeout_ms ?: IB_AT_DEFAULT_TIMEOUT_MS);
+		       msecs_to_jiffies(ib_at_timeout_ms(desc));
 	pending->desc = *desc;
 	pending->desc.args = memcpy(pending->args, desc->args, desc->args_size);
 	if (desc->opts) {
@@ -351,6 +351,15 @@ int ib_at_submit_refuse(struct ib_at_req *req, const struct ib_at_req_desc *desc
 int ib_at_fail(struct ib_at_attempt *attempt, enum ib_at_reason reason)
 {
 	return ib_at_error_set(&attempt->req->error, attempt->stage, reason, attempt->dev);
+}
+
+/* To be sent on to its fallback, because the SA has a queue, is no failure of a request. */
+void ib_at_attempt_failed(const struct ib_at_attempt *attempt)
+{
+	const struct ib_at_req *req = attempt->req;
+
+	if (!ib_at_has_fallback(req) || req->error.reason != IB_AT_SA_BUSY)
+		ib_at_failure_record(attempt->desc->net, &attempt->peer, req);
 }
 
 /* Wait to be woken, or give up if the deadline has come. */

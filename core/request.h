@@ -9,6 +9,12 @@
 #define IB_AT_REQ_BUSY		1
 #define IB_AT_REQ_CANCELLER	2
 
+/*
+ * In ib_at_req.flags, for the local service: the asker has another way to the SA. It
+ * would rather fail at once than wait in vain, or take a path that is not confirmed.
+ */
+#define IB_AT_REQ_FALLBACK	BIT(31)
+
 struct ib_at_attempt;
 
 /**
@@ -70,6 +76,7 @@ struct ib_at_waiter {
 	bool wanted;
 };
 
+void ib_at_attempt_failed(const struct ib_at_attempt *attempt);
 int ib_at_submit_refuse(struct ib_at_req *req, const struct ib_at_req_desc *desc, int state);
 int ib_at_submit_slowly(struct ib_at_req *req, const struct ib_at_req_desc *desc, int ret);
 
@@ -88,7 +95,7 @@ static inline int ib_at_run_attempt(int (*run)(struct ib_at_attempt *attempt),
 	if (likely(!ret))
 		attempt->req->error.reason = IB_AT_OK;
 	else if (ret != -EINPROGRESS)
-		ib_at_failure_record(attempt->desc->net, &attempt->peer, attempt->req);
+		ib_at_attempt_failed(attempt);
 	rcu_read_unlock();
 	return ret;
 }
@@ -116,6 +123,16 @@ static __always_inline int ib_at_submit(struct ib_at_req *req, const struct ib_a
 static inline bool ib_at_in_background(const struct ib_at_req *req)
 {
 	return req->flags & IB_AT_REQ_BACKGROUND;
+}
+
+static inline bool ib_at_has_fallback(const struct ib_at_req *req)
+{
+	return req->flags & IB_AT_REQ_FALLBACK;
+}
+
+static inline u32 ib_at_timeout_ms(const struct ib_at_req_desc *desc)
+{
+	return desc->timeout_ms ?: IB_AT_DEFAULT_TIMEOUT_MS;
 }
 
 int ib_at_wait_until(struct ib_at_req *req, unsigned long deadline);

@@ -29,6 +29,12 @@ static const char * const names[IB_AT_STAT_PATH_CACHE] = {
 	[IB_AT_STAT_LS_BACK_TIMEOUT] = "service_back_timeout",
 	[IB_AT_STAT_LS_BACK_FAILED] = "service_back_failed",
 	[IB_AT_STAT_LS_BACK_STOPPING] = "service_back_stopping",
+	[IB_AT_STAT_LS_BACK_BUSY] = "service_back_busy",
+	[IB_AT_STAT_SA_POSTED] = "sa_posted",
+	[IB_AT_STAT_PROBES] = "probes",
+	[IB_AT_STAT_PROBES_LATE] = "probes_late",
+	[IB_AT_STAT_PROBES_UNANSWERED] = "probes_unanswered",
+	[IB_AT_STAT_SOLICITS] = "neighbour_repairs",
 };
 
 static const char * const cache_names[IB_AT_CACHE_STAT_COUNT] = {

@@ -76,6 +76,7 @@ struct ib_at_port_state {
  * @id: unlike any other port's, present or past
  * @omni_path: it is known only so that it can be refused by name
  * @sa: its SA client
+ * @prober: asks its peers to confirm paths
  * @publisher: keeps its ATS records
  * @events: the &enum ib_event_type bits that @refresh has yet to see
  * @refresh: reads the port again
@@ -89,6 +90,7 @@ struct ib_at_port {
 	u32 id;
 	bool omni_path;
 	struct ib_at_sa *sa;
+	struct ib_at_prober *prober;
 	struct ib_at_publisher *publisher;
 	atomic_t events;
 	struct delayed_work refresh;

@@ -7,6 +7,8 @@
 #include "core/error.h"
 #include "core/request.h"
 #include "local_service/wire.h"
+#include "sa/cache.h"
+#include "sa/congestion.h"
 #include "sa/path_record.h"
 
 EXPORT_SYMBOL_GPL(ib_at_answer_alloc);
@@ -17,7 +19,8 @@ EXPORT_SYMBOL_GPL(ib_at_ats_fill_delete);
 EXPORT_SYMBOL_GPL(ib_at_ats_fill_set);
 EXPORT_SYMBOL_GPL(ib_at_ats_read);
 EXPORT_SYMBOL_GPL(ib_at_ats_slot_of);
-EXPORT_SYMBOL_GPL(ib_at_defer);
+EXPORT_SYMBOL_GPL(ib_at_attempt_failed);
+EXPORT_SYMBOL_GPL(ib_at_backoff_ms);
 EXPORT_SYMBOL_GPL(ib_at_cache_destroy);
 EXPORT_SYMBOL_GPL(ib_at_cache_drop);
 EXPORT_SYMBOL_GPL(ib_at_cache_find);
@@ -25,11 +28,11 @@ EXPORT_SYMBOL_GPL(ib_at_cache_init);
 EXPORT_SYMBOL_GPL(ib_at_cache_shrink);
 EXPORT_SYMBOL_GPL(ib_at_cache_store);
 EXPORT_SYMBOL_GPL(ib_at_cache_walk);
+EXPORT_SYMBOL_GPL(ib_at_cwnd_grow);
+EXPORT_SYMBOL_GPL(ib_at_cwnd_shrink);
+EXPORT_SYMBOL_GPL(ib_at_defer);
 EXPORT_SYMBOL_GPL(ib_at_fail);
 EXPORT_SYMBOL_GPL(ib_at_failure_record);
-EXPORT_SYMBOL_GPL(ib_at_waiter_add);
-EXPORT_SYMBOL_GPL(ib_at_waiter_next);
-EXPORT_SYMBOL_GPL(ib_at_waiter_wake);
 EXPORT_SYMBOL_GPL(ib_at_ls_hand_back);
 EXPORT_SYMBOL_GPL(ib_at_ls_parse);
 EXPORT_SYMBOL_GPL(ib_at_ls_set_dgid);
@@ -41,7 +44,7 @@ EXPORT_SYMBOL_GPL(ib_at_reason_errno);
 EXPORT_SYMBOL_GPL(ib_at_reason_name);
 EXPORT_SYMBOL_GPL(ib_at_requests_end);
 EXPORT_SYMBOL_GPL(ib_at_requests_wake);
-EXPORT_SYMBOL_GPL(ib_at_sa_backoff_ms);
+EXPORT_SYMBOL_GPL(ib_at_rtt_sample);
 EXPORT_SYMBOL_GPL(ib_at_sa_reply_open);
 EXPORT_SYMBOL_GPL(ib_at_sa_reply_read);
 EXPORT_SYMBOL_GPL(ib_at_sa_reply_read_path);
@@ -49,4 +52,7 @@ EXPORT_SYMBOL_GPL(ib_at_stage_name);
 EXPORT_SYMBOL_GPL(ib_at_started);
 EXPORT_SYMBOL_GPL(ib_at_submit_refuse);
 EXPORT_SYMBOL_GPL(ib_at_submit_slowly);
+EXPORT_SYMBOL_GPL(ib_at_waiter_add);
+EXPORT_SYMBOL_GPL(ib_at_waiter_next);
+EXPORT_SYMBOL_GPL(ib_at_waiter_wake);
 EXPORT_PER_CPU_SYMBOL_GPL(ib_at_stats);

@@ -180,28 +180,6 @@ static void unusable_paths(struct kunit *test)
 	KUNIT_EXPECT_FALSE_MSG(test, read_path(test, &path, 54, "86"), "MTU over 4096");
 }
 
-static void backoff_doubles_to_a_limit_and_strays_by_a_quarter(struct kunit *test)
-{
-	static const unsigned int rows[][2] = {
-		{ 1, 300 }, { 2, 600 }, { 3, 1200 }, { 4, 2400 }, { 5, 4000 }, { 33, 4000 },
-		{ UINT_MAX, 4000 },
-	};
-	unsigned int i, n;
-
-	for (i = 0; i < ARRAY_SIZE(rows); i++) {
-		unsigned int low = UINT_MAX, high = 0;
-
-		for (n = 0; n < 4000; n++) {
-			unsigned int gap = ib_at_sa_backoff_ms(300, rows[i][0], U32_MAX - n);
-
-			low = min(low, gap);
-			high = max(high, gap);
-		}
-		KUNIT_EXPECT_EQ(test, low, rows[i][1] * 3 / 4);
-		KUNIT_EXPECT_EQ(test, high, rows[i][1] * 5 / 4);
-	}
-}
-
 static struct kunit_case cases[] = {
 	KUNIT_CASE(single_records),
 	KUNIT_CASE(an_error_holds_no_record),
@@ -212,7 +190,6 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(records_cross_segments),
 	KUNIT_CASE(path_fields),
 	KUNIT_CASE(unusable_paths),
-	KUNIT_CASE(backoff_doubles_to_a_limit_and_strays_by_a_quarter),
 	{}
 };
 

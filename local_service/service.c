@@ -14,12 +14,16 @@
 #include <net/sock.h>
 
 #include "compat/ib_at.h"
-#include "core/stats.h"
 #include "local_service/service.h"
 #include "local_service/wire.h"
+#include "sa/question.h"
 
-/* The kernel waits two seconds for us. */
-#define ANSWER_WITHIN_MS	1500
+/* The caller's own time-out starts only when a query is handed back. */
+#define PATH_WITHIN_MS		IB_AT_FALLBACK_MS
+#define ADDRESS_WITHIN_MS	1500
+/* How long the kernel waits for us. Its own value cannot be read, only set again. */
+#define KERNEL_TIMEOUT_MS	(PATH_WITHIN_MS + 2000)
+#define KERNEL_DEFAULT_MS	2000
 /* When this is full, the kernel asks the SA at once. */
 #define RECEIVE_BUFFER		SZ_64M
 #define REQUEST_MAX		256
@@ -59,7 +63,7 @@ struct query {
 	};
 };
 
-/* @waiting and @delayed belong to @work. @stopping is set once no callback can come. */
+/* @waiting, @delayed and @timeout_ms belong to @work. @stopping is set once no callback can come. */
 static struct {
 	struct socket *socket;
 	struct workqueue_struct *wq;
@@ -69,18 +73,30 @@ static struct {
 	struct list_head waiting;
 	struct list_head delayed;
 	struct llist_head done;
+	u32 timeout_ms;
 	bool stopping;
 } service;
 
 /* If this fails, the kernel's own time-out hands the query back. */
-static void send_reply(struct ib_at_ls_reply *reply)
+static bool send_reply(struct ib_at_ls_reply *reply)
 {
 	/* With no address, the capability check would follow the file that we do not have. */
 	struct sockaddr_nl kernel = { .nl_family = AF_NETLINK };
 	struct msghdr msg = { .msg_name = &kernel, .msg_namelen = sizeof(kernel) };
 	struct kvec vec = { reply, reply->header.nlmsg_len };
 
-	kernel_sendmsg(service.socket, &msg, &vec, 1, vec.iov_len);
+	return kernel_sendmsg(service.socket, &msg, &vec, 1, vec.iov_len) > 0;
+}
+
+static void set_kernel_timeout(u32 timeout_ms)
+{
+	struct ib_at_ls_reply message;
+
+	if (service.timeout_ms == timeout_ms)
+		return;
+	ib_at_ls_set_timeout(&message, timeout_ms);
+	if (send_reply(&message))
+		service.timeout_ms = timeout_ms;
 }
 
 static enum ib_at_stat cause_of(enum ib_at_reason reason)
@@ -97,8 +113,9 @@ static enum ib_at_stat cause_of(enum ib_at_reason reason)
 	case IB_AT_TOO_MANY:
 		return IB_AT_STAT_LS_BACK_MEMORY;
 	case IB_AT_SA_SILENT:
-	case IB_AT_SA_BUSY:
 		return IB_AT_STAT_LS_BACK_TIMEOUT;
+	case IB_AT_SA_BUSY:
+		return IB_AT_STAT_LS_BACK_BUSY;
 	case IB_AT_CANCELLED:
 		return IB_AT_STAT_LS_BACK_STOPPING;
 	default:
@@ -163,14 +180,16 @@ static void query_done(struct ib_at_req *req, int status)
 /* A request does not say whose it is, so all are taken as the initial namespace's. */
 static int query_submit(struct query *query, union ib_at_ls_request *request)
 {
-	ib_at_req_init(&query->req, &service.client, query_done, 0);
+	ib_at_req_init(&query->req, &service.client, query_done,
+		       query->kind == IB_AT_LS_ADDRESS ? 0 : IB_AT_REQ_FALLBACK);
 	if (query->kind == IB_AT_LS_ADDRESS) {
 		request->addr.net = &init_net;
-		request->addr.timeout_ms = ANSWER_WITHIN_MS;
+		request->addr.timeout_ms = ADDRESS_WITHIN_MS;
 		return ib_at_resolve_addr(&query->req, &request->addr, &query->addr);
 	}
 	request->path.net = &init_net;
-	request->path.timeout_ms = ANSWER_WITHIN_MS;
+	request->path.timeout_ms = PATH_WITHIN_MS;
+	request->opts.flags |= IB_AT_CONFIRM;
 	query->paths = (struct ib_at_paths){ .paths = &query->path, .max = 1 };
 	return ib_at_query_path(&query->req, &request->path, &request->opts, &query->paths);
 }
@@ -260,6 +279,7 @@ static void service_work(struct work_struct *work)
 	struct query *query, *next;
 	struct llist_node *done;
 
+	set_kernel_timeout(KERNEL_TIMEOUT_MS);
 	do {
 		/* In order, because the kernel searches its list of queries from the oldest. */
 		done = llist_reverse_order(llist_del_all(&service.done));
@@ -279,6 +299,7 @@ static void service_work(struct work_struct *work)
 		query_reply(query);
 		cond_resched();
 	}
+	set_kernel_timeout(KERNEL_DEFAULT_MS);
 }
 
 static void alarm_work(struct work_struct *work)
@@ -321,18 +342,26 @@ int ib_at_service_start(void)
 	INIT_LIST_HEAD(&service.waiting);
 	INIT_LIST_HEAD(&service.delayed);
 	init_llist_head(&service.done);
+	service.timeout_ms = KERNEL_DEFAULT_MS;
 	service.stopping = false;
 	ib_at_register_client(&service.client);
 	service.socket->sk->sk_rcvbuf = RECEIVE_BUFFER;
 	service.socket->sk->sk_data_ready = data_ready;
 	/* Once connected, the socket gets nothing but what the group carries. */
-	ret = kernel_connect(service.socket, (void *)&kernel, sizeof(kernel), 0) ?:
-	      set_membership(NETLINK_ADD_MEMBERSHIP);
-	if (!ret)
-		return 0;
+	ret = kernel_connect(service.socket, (void *)&kernel, sizeof(kernel), 0);
+	if (!ret) {
+		/*
+		 * The work raises the time-out. No query may be open then: the kernel
+		 * adds the difference to its deadline as jiffies, not milliseconds.
+		 */
+		queue_work(service.wq, &service.work);
+		flush_work(&service.work);
+		ret = set_membership(NETLINK_ADD_MEMBERSHIP);
+	}
+	if (ret)
+		ib_at_service_stop();
+	return ret;
 
-	sock_release(service.socket);
-	service.socket = NULL;
 destroy_wq:
 	destroy_workqueue(service.wq);
 	return ret;

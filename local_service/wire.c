@@ -143,3 +143,12 @@ void ib_at_ls_set_dgid(struct ib_at_ls_reply *reply, const union ib_gid *dgid)
 	set_attr(reply, LS_NLA_TYPE_DGID, sizeof(reply->dgid));
 	memcpy(reply->dgid, dgid, sizeof(reply->dgid));
 }
+
+/* Not a reply but a request: how long the kernel is to wait for any local service. */
+void ib_at_ls_set_timeout(struct ib_at_ls_reply *message, u32 timeout_ms)
+{
+	ib_at_ls_hand_back(message, RDMA_NL_GET_TYPE(RDMA_NL_LS, RDMA_NL_LS_OP_SET_TIMEOUT), 0);
+	set_attr(message, LS_NLA_TYPE_TIMEOUT, sizeof(message->timeout_ms));
+	message->header.nlmsg_flags = NLM_F_REQUEST;
+	message->timeout_ms = timeout_ms;
+}

@@ -31,6 +31,7 @@ struct ib_at_ls_reply {
 	union {
 		struct ib_path_rec_data path;
 		u8 dgid[sizeof(union ib_gid)];
+		u32 timeout_ms;
 	};
 };
 
@@ -39,5 +40,6 @@ enum ib_at_ls_kind ib_at_ls_parse(const struct nlmsghdr *nlh, size_t len,
 void ib_at_ls_hand_back(struct ib_at_ls_reply *reply, u16 type, u32 seq);
 void ib_at_ls_set_path(struct ib_at_ls_reply *reply, struct sa_path_rec *path);
 void ib_at_ls_set_dgid(struct ib_at_ls_reply *reply, const union ib_gid *dgid);
+void ib_at_ls_set_timeout(struct ib_at_ls_reply *message, u32 timeout_ms);
 
 #endif

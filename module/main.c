@@ -13,6 +13,7 @@
 #include "module/port_events.h"
 #include "module/reboot_events.h"
 #include "netlink/family.h"
+#include "resolve/repair.h"
 #include "sa/ib_sa_path.h"
 
 /* Each part may use those before it. */
@@ -24,6 +25,7 @@ static const struct {
 	{ ib_at_path_cache_init, ib_at_path_cache_exit },
 	{ ib_at_ats_cache_init, ib_at_ats_cache_exit },
 	{ ib_at_arp_init, ib_at_arp_exit },
+	{ ib_at_repair_init, ib_at_repair_exit },
 	{ ib_at_netdev_events_init, ib_at_netdev_events_exit },
 	{ ib_at_netns_events_init, ib_at_netns_events_exit },
 	{ ib_at_reboot_events_init, ib_at_reboot_events_exit },

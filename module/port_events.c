@@ -4,19 +4,35 @@
 #include "ats/publish.h"
 #include "module/port_events.h"
 #include "resolve/invalidate.h"
-#include "sa/shared_query.h"
+#include "resolve/repair.h"
+#include "sa/ib_sa_path.h"
+
+static const struct ib_at_prober_ops prober_ops = {
+	.late = ib_at_path_refresh,
+	.gone = ib_at_repair_neighbours,
+};
 
 static int port_attach(struct ib_at_port *port)
 {
+	int ret;
+
 	port->sa = ib_at_sa_create(port);
 	if (IS_ERR(port->sa))
 		return PTR_ERR(port->sa);
+	port->prober = ib_at_prober_create(port, &prober_ops);
+	ret = PTR_ERR_OR_ZERO(port->prober);
+	if (ret)
+		goto destroy_sa;
 	port->publisher = ib_at_publisher_create(port);
-	if (!port->publisher) {
-		ib_at_sa_destroy(port->sa);
-		return -ENOMEM;
-	}
-	return 0;
+	if (port->publisher)
+		return 0;
+
+	ret = -ENOMEM;
+	ib_at_prober_stop(port->prober);
+	ib_at_prober_put(port->prober);
+destroy_sa:
+	ib_at_sa_destroy(port->sa);
+	return ret;
 }
 
 static void port_changing(struct ib_at_port *port)
@@ -47,11 +63,14 @@ static void port_leaving(struct ib_at_port *port)
 
 static void port_detach(struct ib_at_port *port)
 {
+	/* First, since a late probe starts a query. */
+	ib_at_prober_stop(port->prober);
 	port_invalidate(port);
 	ib_at_publisher_flush(port->publisher);
 	ib_at_sa_pause(port->sa);
 	ib_at_sa_destroy(port->sa);
 	ib_at_publisher_destroy(port->publisher);
+	ib_at_prober_put(port->prober);
 }
 
 static const struct ib_at_port_ops port_ops = {

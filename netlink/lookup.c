@@ -135,7 +135,8 @@ static int read_options(struct job *job, struct netlink_callback *cb)
 	}
 	opts->flags |= (tb[IB_AT_A_TRAFFIC_CLASS] ? IB_AT_HAS_TRAFFIC_CLASS : 0) |
 		       (tb[IB_AT_A_FRESH] ? IB_AT_FRESH : 0) |
-		       (tb[IB_AT_A_NO_STALE] ? IB_AT_NO_STALE : 0);
+		       (tb[IB_AT_A_NO_STALE] ? IB_AT_NO_STALE : 0) |
+		       (tb[IB_AT_A_CONFIRM] ? IB_AT_CONFIRM : 0);
 	opts->traffic_class = optional_u8(tb[IB_AT_A_TRAFFIC_CLASS]);
 	opts->min_mtu = optional_u8(tb[IB_AT_A_MTU]);
 	opts->num_paths = optional_u8(tb[IB_AT_A_NUM_PATHS]) ?: 1;
@@ -223,6 +224,10 @@ static int item_start(struct job *job, struct item *item, const struct nlattr *t
 		ib_at_failure_record(args.net, NULL, &item->req);
 		return 0;
 	}
+
+	/* Probes are charged like queries, but never make a cached answer a refusal. */
+	if (job->user && !ib_at_user_has_spare(job->user))
+		job->opts.flags &= ~IB_AT_CONFIRM;
 
 	item->by_ip = tb[IB_AT_A_DST];
 	item->ret = item->by_ip ? submit_by_ip(job, item, &args, &by_gid) :
@@ -318,6 +323,11 @@ static int put_origin(struct sk_buff *skb, enum ib_at_origin origin)
 	       (origin == IB_AT_FROM_STALE && nla_put_flag(skb, IB_AT_A_STALE));
 }
 
+static int put_path_origin(struct sk_buff *skb, enum ib_at_origin origin, bool confirmed)
+{
+	return put_origin(skb, origin) || (confirmed && nla_put_flag(skb, IB_AT_A_CONFIRMED));
+}
+
 static int put_addr(struct sk_buff *skb, struct net *net, const struct ib_at_addr *addr)
 {
 	return ib_at_put_ip(skb, IB_AT_A_DST, &addr->dst) ||
@@ -348,7 +358,8 @@ static int put_result(struct sk_buff *skb, const struct job *job, const struct i
 	if (item->by_ip)
 		return put_addr(skb, job->args.net, &route->addr) ||
 		       (job->cmd == IB_AT_CMD_PATH &&
-			(ib_at_put_paths(skb, &route->path, 1) || put_origin(skb, route->origin)));
+			(ib_at_put_paths(skb, &route->path, 1) ||
+			 put_path_origin(skb, route->origin, route->confirmed)));
 
 	if (ib_at_put_gid(skb, IB_AT_A_DGID, &item->dgid))
 		return -EMSGSIZE;
@@ -356,7 +367,8 @@ static int put_result(struct sk_buff *skb, const struct job *job, const struct i
 		return put_addrs(skb, &item->addrs);
 	return ib_at_put_interface(skb, job->args.net, paths->ifindex) ||
 	       ib_at_put_endpoint(skb, &paths->local) ||
-	       ib_at_put_paths(skb, paths->paths, paths->count) || put_origin(skb, paths->origin);
+	       ib_at_put_paths(skb, paths->paths, paths->count) ||
+	       put_path_origin(skb, paths->origin, paths->confirmed);
 }
 
 static int put_item(struct sk_buff *skb, const struct job *job, const struct item *item)

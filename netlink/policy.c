@@ -10,7 +10,7 @@ const struct nla_policy ib_at_target_policy[IB_AT_A_MAC + 1] = {
 	[IB_AT_A_MAC] = NLA_POLICY_EXACT_LEN(6),
 };
 
-const struct nla_policy ib_at_lookup_policy[IB_AT_A_NO_STALE + 1] = {
+const struct nla_policy ib_at_lookup_policy[IB_AT_A_CONFIRM + 1] = {
 	[IB_AT_A_TARGET] = NLA_POLICY_NESTED(ib_at_target_policy),
 	[IB_AT_A_SRC] = NLA_POLICY_RANGE(NLA_BINARY, 4, 16),
 	[IB_AT_A_IFINDEX] = { .type = NLA_U32 },
@@ -24,6 +24,7 @@ const struct nla_policy ib_at_lookup_policy[IB_AT_A_NO_STALE + 1] = {
 	[IB_AT_A_NUM_PATHS] = NLA_POLICY_RANGE(NLA_U8, 1, 127),
 	[IB_AT_A_FRESH] = { .type = NLA_FLAG },
 	[IB_AT_A_NO_STALE] = { .type = NLA_FLAG },
+	[IB_AT_A_CONFIRM] = { .type = NLA_FLAG },
 };
 
 const struct nla_policy ib_at_gid_policy[IB_AT_A_DGID + 1] = {

@@ -91,6 +91,17 @@ bool ib_at_user_charge(struct ib_at_user *user)
 	return allowed;
 }
 
+/* Is at least half of this second's allowance left? */
+bool ib_at_user_has_spare(struct ib_at_user *user)
+{
+	bool spare;
+
+	spin_lock(&users_lock);
+	spare = user->spent <= IB_AT_USER_RATE / 2;
+	spin_unlock(&users_lock);
+	return spare;
+}
+
 /* The look-up cost the fabric nothing after all. */
 void ib_at_user_refund(struct ib_at_user *user)
 {

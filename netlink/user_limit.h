@@ -16,6 +16,7 @@ struct ib_at_user;
 struct ib_at_user *ib_at_user_open(const struct cred *cred, unsigned int count);
 void ib_at_user_close(struct ib_at_user *user, unsigned int count);
 bool ib_at_user_charge(struct ib_at_user *user);
+bool ib_at_user_has_spare(struct ib_at_user *user);
 void ib_at_user_refund(struct ib_at_user *user);
 
 #endif

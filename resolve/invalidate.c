@@ -5,6 +5,7 @@
 #include "core/ip.h"
 #include "host/ib_arp.h"
 #include "resolve/invalidate.h"
+#include "resolve/repair.h"
 #include "sa/ib_sa_path.h"
 #include "sa/path_table.h"
 
@@ -69,6 +70,8 @@ bool ib_at_report_failure(struct net *net, const struct ib_at_addr *addr)
 	if (port && has_ip) {
 		filter.peer = memcpy(&key, &ip, sizeof(key));
 		ib_at_invalidate(&filter);
+	} else if (port) {
+		ib_at_repair_neighbours(port, &addr->dgid, addr->local.pkey);
 	}
 	dev = has_ip ? dev_get_by_index_rcu(net, addr->ifindex) : NULL;
 	if (dev)

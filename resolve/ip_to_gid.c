@@ -15,9 +15,11 @@ static int reachable(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
 {
 	static const struct ib_at_path_opts fresh = { .flags = IB_AT_FRESH };
 	const struct ib_at_answer *paths;
+	bool confirmed;
 	u8 origin;
 
-	paths = ib_at_path_ask(attempt, hop->state, local, local->pkey, gid, &fresh, &origin);
+	paths = ib_at_path_ask(attempt, hop->state, local, local->pkey, gid, &fresh, &origin,
+			       &confirmed);
 	return IS_ERR(paths) ? PTR_ERR(paths) : !!paths->count;
 }
 

@@ -77,6 +77,7 @@ enum ib_at_mac_rule ib_at_gid_to_mac(const union ib_gid *gid, u8 mac[ETH_ALEN])
 EXPORT_SYMBOL_GPL(ib_at_gid_to_mac);
 
 struct search {
+	const struct net *net;
 	const u8 *mac;
 	int only_ifindex;
 	enum ib_at_reason reason;
@@ -84,12 +85,14 @@ struct search {
 	int ifindex;
 };
 
-static void consider(const struct net_device *dev, const union ib_gid *gid, void *context)
+static void consider(struct neighbour *neigh, const union ib_gid *gid, void *context)
 {
+	const struct net_device *dev = neigh->dev;
 	struct search *search = context;
 	u8 mac[ETH_ALEN];
 
-	if (search->only_ifindex && dev->ifindex != search->only_ifindex)
+	if (!net_eq(dev_net(dev), search->net) ||
+	    (search->only_ifindex && dev->ifindex != search->only_ifindex))
 		return;
 	ib_at_gid_to_mac(gid, mac);
 	if (memcmp(mac, search->mac, ETH_ALEN))
@@ -110,12 +113,13 @@ static void consider(const struct net_device *dev, const union ib_gid *gid, void
 int ib_at_mac_to_gid(const u8 mac[ETH_ALEN], struct ib_at_gid_args *args, struct ib_at_error *error)
 {
 	struct search search = {
+		.net = args->net,
 		.mac = mac,
 		.only_ifindex = args->ifindex,
 		.reason = IB_AT_UNKNOWN_MAC,
 	};
 
-	ib_at_arp_for_each(args->net, consider, &search);
+	ib_at_arp_for_each(consider, &search);
 	if (!search.reason) {
 		args->dgid = search.gid;
 		args->ifindex = search.ifindex;

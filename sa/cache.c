@@ -12,6 +12,7 @@
 #include "core/ip.h"
 #include "core/stats.h"
 #include "sa/cache.h"
+#include "sa/probe.h"
 
 static_assert(sizeof(struct ib_at_answer) + sizeof(struct sa_path_rec) <= 192);
 
@@ -56,6 +57,8 @@ static void entry_free(struct ib_at_cache *cache, struct ib_at_answer *entry)
 	list_del(&entry->clock);
 	cache->count--;
 	ib_at_stat_dec(cache->stats + IB_AT_CACHE_ENTRIES);
+	if (entry->peer)
+		ib_at_peer_put(entry->peer);
 	kfree_rcu(entry, rcu);
 }
 
@@ -120,6 +123,8 @@ void ib_at_cache_store(struct ib_at_cache *cache, const struct ib_at_answer *ans
 			goto unlock;
 		}
 	}
+	if (entry->peer)
+		refcount_inc(&entry->peer->ref);
 	hlist_add_head(&entry->by_peer, peer_bucket(cache, &entry->key.peer));
 	list_add_tail(&entry->clock, &cache->clock);
 	cache->count++;

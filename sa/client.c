@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The only code that sends MADs: window, back-off and following the SM.
+ * Which query goes to the SA, and when: queues, window and resends.
  *
  * ib_sa_path_rec_get() cannot serve: it hides the SA's status, resends at fixed
  * gaps, and would loop into our own local service. ib_sa cannot write a
  * ServiceRecord at all.
  *
- * Each send takes a new transaction ID, because a reused one can splice two
- * RMPP tables into one that looks good. Earlier sends stay posted, so that a
- * slow reply still counts.
+ * A slow SA must not be taken for a lossy one, or each resend makes it slower.
+ * So a query counts as lost only once a later send has been answered. While
+ * nothing is answered, the whole port sends one MAD at a time, at growing gaps.
  */
 
 #include <linux/random.h>
@@ -16,96 +16,131 @@
 
 #include "core/params.h"
 #include "core/stats.h"
-#include "core/trace.h"
 #include "core/workqueues.h"
 #include "sa/client.h"
+#include "sa/congestion.h"
 
-#define SA_CLASS_VERSION	2
-#define SEND_LIFE_MS		20000
-
-/**
- * struct sm - the way to the SM during one generation of a port
- * @ref: the client, and each send sent this way
- * @ah: its address handle
- * @generation: the generation
- * @lid: its LID
- * @pkey_index: the default partition's place in the port's table
- */
-struct sm {
-	struct kref ref;
-	struct ib_ah *ah;
-	u32 generation;
-	u16 lid;
-	u16 pkey_index;
-};
+/* The least wait before a resend, with a caller waiting and without. */
+#define CALLER_GAP_MS		300U
+#define UPKEEP_GAP_MS		1000U
+/* The longest while requests are being served without the SA. */
+#define POLL_GAP_MS		2000U
+/* Some stacks allow a port 16 outstanding SA MADs, and IPoIB needs its share. */
+#define SILENT_LISTENERS	8U
+#define FIRST_CWND		8U
+/* A reply that follows a resend this closely is taken for that send's. */
+#define PROMPT_US		20000U
 
 /**
  * struct ib_at_sa - one port's SA client
- * @port: the port
- * @agent: our own MAD agent, which hears only replies
- * @lock: guards all below, and the queries
- * @sm: NULL while the port is down or changing; queries then wait
- * @urgent: queued queries that a caller waits for
- * @background: the other queued queries
- * @window: queries that are sent
+ * @transport: its MADs. Its lock guards all below, and the queries.
+ * @queues: the queries that are yet to be sent, by class
+ * @callers_queued: the length of the callers' queue
+ * @turn: the place in turns[]
+ * @window: the queries that are sent or lost, by their latest send
  * @in_window: their number
- * @last_tid: the latest transaction ID
- * @silent_since: the first send since the SA last answered, or 0
- * @timer: resends
+ * @cwnd: how many of them may be sent and not lost
+ * @rtt: the SA's round trip
+ * @seq: the number of the latest send
+ * @shrunk_at: @seq when loss last shrank @cwnd
+ * @silent_since: since when the SA has owed us a reply, or 0; read without the lock
+ * @silent_after: how long that is to be an outage; likewise
+ * @quiet_since: that time, or that of the latest time-out
+ * @timeouts: how many there were since the latest reply
+ * @jitter: spreads the next one
+ * @polled: somebody is doing without the SA, and would like it back; read without the lock
+ * @watchdog: is sent when nothing else would tell that the SA has returned
+ * @timer: time-outs and resends
  * @timer_at: when it is due, if pending
  */
 struct ib_at_sa {
-	struct ib_at_port *port;
-	struct ib_mad_agent *agent;
-	spinlock_t lock;	/* taken with softirqs off */
-	struct sm *sm;
-	struct list_head urgent;
-	struct list_head background;
+	struct ib_at_sa_transport transport;
+	struct list_head queues[IB_AT_SA_CLASSES];
+	unsigned int callers_queued;
+	unsigned int turn;
 	struct list_head window;
 	unsigned int in_window;
-	u32 last_tid;
+	struct ib_at_cwnd cwnd;
+	struct ib_at_rtt rtt;
+	u32 seq;
+	u32 shrunk_at;
 	unsigned long silent_since;
+	unsigned long silent_after;
+	unsigned long quiet_since;
+	unsigned int timeouts;
+	u32 jitter;
+	bool polled;
+	struct ib_at_sa_query watchdog;
 	struct delayed_work timer;
 	unsigned long timer_at;
 };
 
-static void sm_free(struct kref *ref)
-{
-	struct sm *sm = container_of(ref, struct sm, ref);
+/* With every queue full, callers get five sends in eight. */
+static const u8 turns[] = {
+	IB_AT_SA_CALLER, IB_AT_SA_CALLER, IB_AT_SA_LEASE, IB_AT_SA_CALLER,
+	IB_AT_SA_REFRESH, IB_AT_SA_CALLER, IB_AT_SA_CALLER, IB_AT_SA_BACKGROUND,
+};
 
-	rdma_destroy_ah(sm->ah, 0);
-	kfree(sm);
+static unsigned int max_window(const struct ib_at_sa *sa)
+{
+	unsigned int window = READ_ONCE(ib_at_params.sa_window);
+
+	return sa->timeouts ? min(window, SILENT_LISTENERS) : window;
 }
 
-static struct sm *sm_create(struct ib_at_sa *sa, const struct ib_at_port_state *state)
+static bool is_caller(const struct ib_at_sa_query *query)
 {
-	const struct ib_at_pkey_entry *pkey = ib_at_port_find_pkey(state, IB_DEFAULT_PKEY_FULL);
-	struct rdma_ah_attr attr = { .type = RDMA_AH_ATTR_TYPE_IB };
-	struct ib_at_port *port = sa->port;
-	struct sm *sm;
+	return query->effort.class == IB_AT_SA_CALLER;
+}
 
-	rdma_ah_set_dlid(&attr, state->sm_lid);
-	rdma_ah_set_sl(&attr, state->sm_sl);
-	rdma_ah_set_port_num(&attr, port->num);
-	if (rdma_is_grh_required(port->device, port->num)) {
-		rdma_ah_set_ah_flags(&attr, IB_AH_GRH);
-		rdma_ah_set_subnet_prefix(&attr, state->gids[0].gid.global.subnet_prefix);
-		rdma_ah_set_interface_id(&attr, cpu_to_be64(IB_SA_WELL_KNOWN_GUID));
-	}
+/* It is never sent again, but its reply is still heard. */
+static bool is_spent(const struct ib_at_sa_query *query)
+{
+	return query->cancelled || query->ops->optional ||
+	       (query == &query->sa->watchdog && query->state == IB_AT_SA_LOST) ||
+	       (query->effort.max_sends && query->sends >= query->effort.max_sends);
+}
 
-	sm = kmalloc(sizeof(*sm), GFP_NOIO);
-	if (!sm)
-		return NULL;
-	sm->ah = rdma_create_ah(sa->agent->qp->pd, &attr, RDMA_CREATE_AH_SLEEPABLE);
-	if (IS_ERR(sm->ah)) {
-		kfree(sm);
-		return NULL;
+static bool has_own_timer(const struct ib_at_sa_query *query)
+{
+	return query->state == IB_AT_SA_LOST || query->ops->optional;
+}
+
+static unsigned int max_gap_ms(const struct ib_at_sa_query *query)
+{
+	return query->effort.max_gap_ms ?: IB_AT_MAX_GAP_MS;
+}
+
+static unsigned long gap(const struct ib_at_sa *sa, bool for_caller, unsigned int doublings,
+			 unsigned int max_ms)
+{
+	unsigned int first_ms = max_t(unsigned int, ib_at_rtt_bound(&sa->rtt) / USEC_PER_MSEC,
+				      for_caller ? CALLER_GAP_MS : UPKEEP_GAP_MS);
+
+	return msecs_to_jiffies(ib_at_backoff_ms(first_ms, doublings, max_ms, sa->jitter));
+}
+
+static struct ib_at_sa_query *queue_head(struct ib_at_sa *sa, enum ib_at_sa_class class)
+{
+	return list_first_entry_or_null(&sa->queues[class], struct ib_at_sa_query, node);
+}
+
+/* When the port's silence calls for another send. The least patient query decides. */
+static unsigned long timeout_at(struct ib_at_sa *sa)
+{
+	unsigned int max_ms = sa->polled ? POLL_GAP_MS : IB_AT_MAX_GAP_MS;
+	struct ib_at_sa_query *query = queue_head(sa, IB_AT_SA_CALLER);
+	bool for_caller = query;
+
+	if (query && !query->ops->optional)
+		max_ms = min(max_ms, max_gap_ms(query));
+	list_for_each_entry(query, &sa->window, node) {
+		if (is_spent(query))
+			continue;
+		for_caller |= is_caller(query);
+		max_ms = min(max_ms, max_gap_ms(query));
 	}
-	kref_init(&sm->ref);
-	sm->generation = state->gens.latest;
-	sm->lid = state->sm_lid;
-	sm->pkey_index = pkey ? pkey->index : 0;
-	return sm;
+	return sa->quiet_since + gap(sa, for_caller, sa->timeouts, max_ms);
 }
 
 static void arm_timer(struct ib_at_sa *sa, unsigned long time)
@@ -116,135 +151,107 @@ static void arm_timer(struct ib_at_sa *sa, unsigned long time)
 	mod_delayed_work(ib_at_wq, &sa->timer, max_t(long, time - jiffies, 0));
 }
 
-/* A send is freed in send_handler(), which first takes the lock. */
-static void send_cancel(struct ib_mad_send_buf **send)
+static void start_silence(struct ib_at_sa *sa)
 {
-	if (*send)
-		ib_cancel_mad(*send);
-	*send = NULL;
+	sa->quiet_since = jiffies;
+	WRITE_ONCE(sa->silent_since, sa->quiet_since ?: -1UL);
 }
 
-static bool send_unlink(struct ib_at_sa_query *query, struct ib_mad_send_buf *send)
+static void enqueue(struct ib_at_sa_query *query, bool at_head)
 {
-	unsigned int i;
+	struct list_head *queue = &query->sa->queues[query->effort.class];
 
-	lockdep_assert_held(&query->sa->lock);
+	query->state = IB_AT_SA_QUEUED;
+	WRITE_ONCE(query->sends, 0);
+	query->sa->callers_queued += is_caller(query);
+	list_add(&query->node, at_head ? queue : queue->prev);
+}
 
-	for (i = 0; i < IB_AT_SA_POSTED; i++) {
-		if (query->posted[i] == send) {
-			query->posted[i] = NULL;
-			return true;
-		}
+/* Take it out of its queue or the window. The client's reference is the caller's now. */
+static void dequeue(struct ib_at_sa_query *query)
+{
+	struct ib_at_sa *sa = query->sa;
+
+	lockdep_assert_held(&sa->transport.lock);
+
+	if (query->state == IB_AT_SA_QUEUED) {
+		sa->callers_queued -= is_caller(query);
+	} else {
+		sa->in_window--;
+		ib_at_transport_cancel(&sa->transport, query);
 	}
-	return false;
+	list_del_init(&query->node);
+	query->state = IB_AT_SA_IDLE;
 }
 
-static struct ib_mad_send_buf *send_post(struct ib_at_sa *sa, struct ib_at_sa_query *query)
-{
-	struct ib_mad_send_buf *send;
-	struct ib_sa_mad *mad;
-
-	send = ib_create_send_mad(sa->agent, 1, sa->sm->pkey_index, 0, IB_MGMT_SA_HDR,
-				  IB_MGMT_SA_DATA, GFP_ATOMIC | __GFP_NOWARN, IB_MGMT_BASE_VERSION);
-	if (IS_ERR(send))
-		return NULL;
-
-	mad = send->mad;
-	mad->mad_hdr.base_version = IB_MGMT_BASE_VERSION;
-	mad->mad_hdr.mgmt_class = IB_MGMT_CLASS_SUBN_ADM;
-	mad->mad_hdr.class_version = SA_CLASS_VERSION;
-	mad->mad_hdr.tid = cpu_to_be64((u64)sa->agent->hi_tid << 32 | ++sa->last_tid);
-	query->ops->fill(query, mad);
-	send->ah = sa->sm->ah;
-	send->timeout_ms = SEND_LIFE_MS;
-	send->context[0] = query;
-	send->context[1] = sa->sm;
-	trace_ib_at_sa_send(sa->agent, &mad->mad_hdr, query->sends);
-
-	if (ib_post_send_mad(send, NULL)) {
-		ib_free_send_mad(send);
-		return NULL;
-	}
-	kref_get(&query->ref);
-	kref_get(&sa->sm->ref);
-	return send;
-}
-
-/* A send that cannot be posted is treated as one that was lost. */
 static void query_send(struct ib_at_sa *sa, struct ib_at_sa_query *query)
 {
-	struct ib_mad_send_buf **slot = &query->posted[query->sends % IB_AT_SA_POSTED];
-	unsigned int gap;
-
-	lockdep_assert_held(&sa->lock);
+	if (query->state == IB_AT_SA_QUEUED) {
+		dequeue(query);
+		sa->in_window++;
+	}
+	list_move_tail(&query->node, &sa->window);
+	query->state = IB_AT_SA_SENT;
+	query->seq = ++sa->seq;
+	query->sent_at = ktime_get();
+	if (query->ops->optional)
+		query->resend_at = jiffies + msecs_to_jiffies(max_gap_ms(query));
+	else if (!sa->silent_since)
+		start_silence(sa);
 
 	ib_at_stat_inc(IB_AT_STAT_SA_SENDS);
-	if (query->sends++)
+	if (query->sends)
 		ib_at_stat_inc(IB_AT_STAT_SA_RESENDS);
-	send_cancel(slot);
-	*slot = send_post(sa, query);
-
-	if (!sa->silent_since)
-		WRITE_ONCE(sa->silent_since, jiffies ?: 1);
-	gap = ib_at_sa_backoff_ms(query->ops->first_gap_ms, query->sends, get_random_u32());
-	query->resend_at = jiffies + msecs_to_jiffies(gap);
-	arm_timer(sa, query->resend_at);
+	WRITE_ONCE(query->sends, query->sends + 1);
+	ib_at_transport_send(&sa->transport, query,
+			     sa->timeouts ? SILENT_LISTENERS : max_window(sa) + SILENT_LISTENERS);
 }
 
-/* Background work gets half the window, so that a caller rarely waits behind it. */
-static struct ib_at_sa_query *next_to_send(struct ib_at_sa *sa, unsigned int window)
+static struct ib_at_sa_query *next_in_turn(struct ib_at_sa *sa, bool callers_only)
 {
-	struct ib_at_sa_query *query;
-	unsigned int background = 0;
-
-	if (!list_empty(&sa->urgent))
-		return list_first_entry(&sa->urgent, struct ib_at_sa_query, node);
-	if (list_empty(&sa->background))
-		return NULL;
-	list_for_each_entry(query, &sa->window, node)
-		background += !query->urgent;
-	if (background >= DIV_ROUND_UP(window, 2))
-		return NULL;
-	return list_first_entry(&sa->background, struct ib_at_sa_query, node);
-}
-
-static void fill_window(struct ib_at_sa *sa)
-{
-	unsigned int window = READ_ONCE(ib_at_params.sa_window);
-	struct ib_at_sa_query *query;
-
-	lockdep_assert_held(&sa->lock);
-
-	while (sa->sm && sa->in_window < window && (query = next_to_send(sa, window))) {
-		list_move_tail(&query->node, &sa->window);
-		sa->in_window++;
-		query->state = IB_AT_SA_SENT;
-		query_send(sa, query);
-	}
-}
-
-static struct list_head *queue_of(struct ib_at_sa_query *query)
-{
-	return query->urgent ? &query->sa->urgent : &query->sa->background;
-}
-
-/* This may free an abandoned query. */
-static void query_set_idle(struct ib_at_sa_query *query)
-{
-	bool abandoned = query->state == IB_AT_SA_ABANDONED;
 	unsigned int i;
 
-	lockdep_assert_held(&query->sa->lock);
+	for (i = 1; i <= ARRAY_SIZE(turns); i++) {
+		unsigned int turn = (sa->turn + i) % ARRAY_SIZE(turns);
+		struct ib_at_sa_query *query = queue_head(sa, turns[turn]);
 
-	if (query->state != IB_AT_SA_QUEUED)
-		query->sa->in_window--;
-	for (i = 0; i < IB_AT_SA_POSTED; i++)
-		send_cancel(&query->posted[i]);
-	list_del(&query->node);
-	query->state = IB_AT_SA_IDLE;
-	query->sends = 0;
-	if (abandoned)
-		ib_at_sa_query_put(query);
+		if (query && (!callers_only || is_caller(query))) {
+			sa->turn = turn;
+			return query;
+		}
+	}
+	return NULL;
+}
+
+/* Send what the window allows, and set the timer. Every change ends with this. */
+static void advance(struct ib_at_sa *sa)
+{
+	unsigned int window = max_window(sa), cwnd = min(sa->cwnd.size, window);
+	unsigned int sent = 0, others = 0;
+	struct ib_at_sa_query *query;
+
+	lockdep_assert_held(&sa->transport.lock);
+
+	if (!sa->transport.sm)
+		return;
+	list_for_each_entry(query, &sa->window, node) {
+		sent += query->state == IB_AT_SA_SENT;
+		others += query->state == IB_AT_SA_SENT && !is_caller(query);
+	}
+	/* Other work gets half at most, so that a caller rarely waits behind it. */
+	for (; sa->in_window < window && sent < cwnd; sent++) {
+		query = next_in_turn(sa, others >= DIV_ROUND_UP(cwnd, 2));
+		if (!query)
+			break;
+		others += !is_caller(query);
+		query_send(sa, query);
+	}
+
+	if (sa->silent_since)
+		arm_timer(sa, timeout_at(sa));
+	list_for_each_entry(query, &sa->window, node)
+		if (has_own_timer(query))
+			arm_timer(sa, query->resend_at);
 }
 
 /* Returns true if the query left at once, and false if it is queued. */
@@ -253,159 +260,230 @@ bool ib_at_sa_submit(struct ib_at_sa_query *query)
 	struct ib_at_sa *sa = query->sa;
 	bool sent;
 
-	spin_lock_bh(&sa->lock);
-	query->state = IB_AT_SA_QUEUED;
-	list_add_tail(&query->node, queue_of(query));
-	fill_window(sa);
+	kref_get(&query->ref);
+	spin_lock_bh(&sa->transport.lock);
+	enqueue(query, query->ops->optional);
+	advance(sa);
 	sent = query->state == IB_AT_SA_SENT;
-	spin_unlock_bh(&sa->lock);
+	spin_unlock_bh(&sa->transport.lock);
 	return sent;
 }
 
-void ib_at_sa_set_effort(struct ib_at_sa_query *query, bool urgent, u8 max_sends)
+void ib_at_sa_set_effort(struct ib_at_sa_query *query, struct ib_at_sa_effort effort)
 {
 	struct ib_at_sa *sa = query->sa;
+	bool moves;
 
-	spin_lock_bh(&sa->lock);
-	query->max_sends = max_sends;
-	if (query->urgent != urgent) {
-		query->urgent = urgent;
-		if (query->state == IB_AT_SA_QUEUED) {
-			list_move_tail(&query->node, queue_of(query));
-			fill_window(sa);
-		}
-	}
-	spin_unlock_bh(&sa->lock);
+	spin_lock_bh(&sa->transport.lock);
+	moves = query->state == IB_AT_SA_QUEUED && query->effort.class != effort.class;
+	if (moves)
+		dequeue(query);
+	query->effort = effort;
+	if (moves)
+		enqueue(query, false);
+	if (query->state != IB_AT_SA_IDLE)
+		advance(sa);
+	spin_unlock_bh(&sa->transport.lock);
+}
+
+static bool withdraw(struct ib_at_sa_query *query, bool cancel)
+{
+	bool queued;
+
+	spin_lock_bh(&query->sa->transport.lock);
+	query->cancelled = cancel;
+	queued = query->state == IB_AT_SA_QUEUED;
+	if (queued)
+		dequeue(query);
+	spin_unlock_bh(&query->sa->transport.lock);
+	if (queued)
+		ib_at_sa_query_put(query);
+	return queued;
 }
 
 /* Take a query back if it has not left yet. */
 bool ib_at_sa_unqueue(struct ib_at_sa_query *query)
 {
-	bool queued;
-
-	spin_lock_bh(&query->sa->lock);
-	queued = query->state == IB_AT_SA_QUEUED;
-	if (queued)
-		query_set_idle(query);
-	spin_unlock_bh(&query->sa->lock);
-	return queued;
+	return withdraw(query, false);
 }
 
 /*
- * What was sent still loads the SA, and keeps its place in the window. Else a
- * long queue that expires would be sent whole, each in the place of the last.
+ * What was sent keeps its place in the window. Else a long queue that expires
+ * would be sent whole, each in the place of the last.
  */
 void ib_at_sa_cancel(struct ib_at_sa_query *query)
 {
-	struct ib_at_sa *sa = query->sa;
-
-	spin_lock_bh(&sa->lock);
-	if (query->state == IB_AT_SA_QUEUED) {
-		query_set_idle(query);
-	} else if (query->state == IB_AT_SA_SENT) {
-		query->state = IB_AT_SA_ABANDONED;
-		kref_get(&query->ref);
-	}
-	spin_unlock_bh(&sa->lock);
+	withdraw(query, true);
 }
 
-/* Resend what is due, up to a query that has no sends left; return that one. */
-static struct ib_at_sa_query *resend_due(struct ib_at_sa *sa)
+static void mark_lost(struct ib_at_sa *sa, struct ib_at_sa_query *query)
 {
-	struct ib_at_sa_query *query, *next, *spent = NULL;
+	s64 age_us = ktime_us_delta(ktime_get(), query->sent_at);
 
-	spin_lock_bh(&sa->lock);
-	list_for_each_entry_safe(query, next, &sa->window, node) {
-		if (time_before(jiffies, query->resend_at)) {
-			arm_timer(sa, query->resend_at);
-		} else if (query->state == IB_AT_SA_ABANDONED) {
-			query_set_idle(query);
-		} else if (!query->max_sends || query->sends < query->max_sends) {
-			query_send(sa, query);
-		} else {
+	query->state = IB_AT_SA_LOST;
+	query->resend_at = jiffies +
+			   gap(sa, is_caller(query), query->sends - 1, max_gap_ms(query)) -
+			   usecs_to_jiffies(min_t(s64, age_us, INT_MAX));
+}
+
+/* Once for each windowful, however many of its queries are lost. */
+static void react_to_loss(struct ib_at_sa *sa, const struct ib_at_sa_query *query)
+{
+	if ((s32)(query->seq - sa->shrunk_at) <= 0)
+		return;
+	ib_at_cwnd_shrink(&sa->cwnd);
+	sa->shrunk_at = sa->seq;
+}
+
+/*
+ * The one MAD that a time-out allows: a new query if there is room, else a
+ * resend, else the watchdog. Returns a spent query that must first make room.
+ */
+static struct ib_at_sa_query *time_out(struct ib_at_sa *sa)
+{
+	struct ib_at_sa_query *query, *wanted = NULL, *spent = NULL;
+
+	list_for_each_entry(query, &sa->window, node) {
+		if (is_spent(query) && !query->ops->optional)
 			spent = query;
-			kref_get(&spent->ref);
-			query_set_idle(spent);
-			break;
+		else if (!is_spent(query) && (!wanted || is_caller(query) > is_caller(wanted)))
+			wanted = query;
+	}
+	if (spent && (!wanted || sa->callers_queued) && sa->in_window >= max_window(sa))
+		return spent;
+
+	sa->timeouts++;
+	sa->quiet_since = jiffies;
+	sa->jitter = get_random_u32();
+	WRITE_ONCE(sa->polled, false);
+	ib_at_cwnd_shrink(&sa->cwnd);
+	sa->shrunk_at = sa->seq;
+
+	query = sa->in_window < max_window(sa) ? next_in_turn(sa, sa->callers_queued) : NULL;
+	if (!query && !wanted) {
+		query = &sa->watchdog;
+		if (query->state == IB_AT_SA_IDLE) {
+			kref_get(&query->ref);
+			enqueue(query, true);
 		}
 	}
-	fill_window(sa);
-	spin_unlock_bh(&sa->lock);
-	return spent;
+	query_send(sa, query ?: wanted);
+	return NULL;
+}
+
+/* Send what is due, up to a query that is to be given up; return that one. */
+static struct ib_at_sa_query *send_due(struct ib_at_sa *sa)
+{
+	struct ib_at_sa_query *query, *next;
+
+	list_for_each_entry_safe(query, next, &sa->window, node) {
+		if (!has_own_timer(query) || time_before(jiffies, query->resend_at))
+			continue;
+		if (is_spent(query))
+			return query;
+		react_to_loss(sa, query);
+		query_send(sa, query);
+	}
+	return sa->silent_since && time_after_eq(jiffies, timeout_at(sa)) ? time_out(sa) : NULL;
 }
 
 static void timer_work(struct work_struct *work)
 {
 	struct ib_at_sa *sa = container_of(to_delayed_work(work), struct ib_at_sa, timer);
-	struct ib_at_sa_query *spent;
 
-	while ((spent = resend_due(sa))) {
+	for (;;) {
 		struct ib_at_sa_reply reply = { .reason = IB_AT_SA_SILENT };
+		struct ib_at_sa_query *spent;
+		bool tell;
 
-		spent->ops->done(spent, &reply);
+		spin_lock_bh(&sa->transport.lock);
+		spent = sa->transport.sm ? send_due(sa) : NULL;
+		tell = spent && !spent->cancelled;
+		if (spent)
+			dequeue(spent);
+		else
+			advance(sa);
+		spin_unlock_bh(&sa->transport.lock);
+
+		if (!spent)
+			return;
+		if (tell)
+			spent->ops->done(spent, &reply);
 		ib_at_sa_query_put(spent);
 	}
 }
 
-static void recv_handler(struct ib_mad_agent *agent, struct ib_mad_send_buf *send,
-			 struct ib_mad_recv_wc *wc)
+/* Learn the round trip from a reply, and which of the other queries it has overtaken. */
+static void learn_from(struct ib_at_sa *sa, const struct ib_at_sa_listener *listener)
 {
-	struct ib_at_sa *sa = agent->context;
+	const struct ib_at_sa_query *answered = listener->query;
 	struct ib_at_sa_query *query;
-	struct ib_at_sa_reply reply;
-	bool answered;
-	struct sm *sm;
+	ktime_t now = ktime_get();
+	u32 seq = listener->seq;
 
-	/* Anyone can send us a request with our own transaction ID in it. */
-	if (!send)
-		goto free;
-	query = send->context[0];
-	sm = send->context[1];
-	/* The MAD layer compares the LID only when there is no GRH. */
-	if (wc->wc->slid != sm->lid) {
-		ib_at_stat_inc(IB_AT_STAT_SA_FOREIGN);
-		goto free;
-	}
+	/* With one transaction ID, only its timing tells which send a reply is for. */
+	if (listener->shared && answered->seq != seq &&
+	    ktime_us_delta(now, answered->sent_at) <= max(ib_at_rtt_bound(&sa->rtt), PROMPT_US))
+		seq = answered->seq;
+	else
+		ib_at_rtt_sample(&sa->rtt, ktime_us_delta(now, listener->sent_at));
+	WRITE_ONCE(sa->silent_after,
+		   clamp_t(unsigned long, usecs_to_jiffies(ib_at_rtt_bound(&sa->rtt)), HZ, 4 * HZ));
+	ib_at_cwnd_grow(&sa->cwnd, READ_ONCE(ib_at_params.sa_window));
 
-	ib_at_sa_reply_open(&reply, send->mad, wc, query->ops->record_size);
-	reply.generation = sm->generation;
-	trace_ib_at_sa_reply(agent, send->mad, reply.status);
-	ib_at_stat_inc(reply.reason == IB_AT_SA_BUSY ? IB_AT_STAT_SA_BUSY : IB_AT_STAT_SA_REPLIES);
-
-	spin_lock_bh(&sa->lock);
-	answered = send_unlink(query, send);
-	if (reply.reason == IB_AT_SA_BUSY || reply.reason == IB_AT_SA_SILENT) {
-		WRITE_ONCE(query->busy, reply.reason == IB_AT_SA_BUSY);
-		answered = false;
-	} else if (answered) {
-		WRITE_ONCE(sa->silent_since, 0);
-		answered = query->state == IB_AT_SA_SENT;
-		query_set_idle(query);
-		fill_window(sa);
-	}
-	spin_unlock_bh(&sa->lock);
-
-	if (answered)
-		query->ops->done(query, &reply);
-free:
-	ib_free_recv_mad(wc);
+	list_for_each_entry(query, &sa->window, node)
+		if (!has_own_timer(query) && (s32)(query->seq - seq) < 0)
+			mark_lost(sa, query);
 }
 
-/* The end of every send, after its reply if it had one. */
-static void send_handler(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
+static void end_silence(struct ib_at_sa *sa)
 {
-	struct ib_mad_send_buf *send = wc->send_buf;
-	struct ib_at_sa_query *query = send->context[0];
-	struct sm *sm = send->context[1];
-	struct ib_at_sa *sa = agent->context;
+	struct ib_at_sa_query *query;
 
-	spin_lock_bh(&sa->lock);
-	send_unlink(query, send);
-	spin_unlock_bh(&sa->lock);
+	sa->timeouts = 0;
+	WRITE_ONCE(sa->polled, false);
+	list_for_each_entry(query, &sa->window, node) {
+		if (!has_own_timer(query)) {
+			start_silence(sa);
+			return;
+		}
+	}
+	WRITE_ONCE(sa->silent_since, 0);
+}
 
-	ib_free_send_mad(send);
-	kref_put(&sm->ref, sm_free);
-	ib_at_sa_query_put(query);
+static void replied(struct ib_at_sa_listener *listener, struct ib_at_sa_reply *reply)
+{
+	struct ib_at_sa_query *query = listener->query;
+	struct ib_at_sa *sa = query->sa;
+	bool ended = false, tell = false;
+
+	spin_lock_bh(&sa->transport.lock);
+	/* A dead SM's host answers in its place, which is no better than silence. */
+	if (!ib_at_transport_unlink(&sa->transport, listener) || reply->reason == IB_AT_SA_SILENT)
+		goto unlock;
+
+	if (reply->reason == IB_AT_SA_BUSY) {
+		WRITE_ONCE(query->busy, true);
+		/* Its place in the window stays taken, or the whole queue would follow it. */
+		if (!has_own_timer(query) && !is_spent(query))
+			mark_lost(sa, query);
+		react_to_loss(sa, query);
+	} else {
+		ended = true;
+		tell = !query->cancelled;
+		dequeue(query);
+		if (!query->ops->optional)
+			learn_from(sa, listener);
+		end_silence(sa);
+	}
+	advance(sa);
+unlock:
+	spin_unlock_bh(&sa->transport.lock);
+
+	if (tell)
+		query->ops->done(query, reply);
+	if (ended)
+		ib_at_sa_query_put(query);
 }
 
 /* For how many jiffies the SA has left us without an answer. */
@@ -416,87 +494,141 @@ unsigned long ib_at_sa_silence(const struct ib_at_sa *sa)
 	return since ? jiffies - since : 0;
 }
 
+/* The silence that is an outage, and not just this SA's usual pace. */
+unsigned long ib_at_sa_silent_after(const struct ib_at_sa *sa)
+{
+	return READ_ONCE(sa->silent_after);
+}
+
+/* Would a caller's new query be answered in two round trips, and in @within_ms? */
+bool ib_at_sa_keeps_up(struct ib_at_sa *sa, unsigned int within_ms)
+{
+	unsigned int cwnd, trips;
+	bool keeps_up;
+
+	spin_lock_bh(&sa->transport.lock);
+	cwnd = min(sa->cwnd.size, max_window(sa));
+	trips = 1 + (sa->in_window + sa->callers_queued) / cwnd;
+	keeps_up = trips <= 2 && trips * (sa->rtt.mean / USEC_PER_MSEC) < within_ms;
+	spin_unlock_bh(&sa->transport.lock);
+	return keeps_up;
+}
+
+/* A request has done without the silent SA. See soon whether it is back. */
+void ib_at_sa_poll(struct ib_at_sa *sa)
+{
+	if (READ_ONCE(sa->polled))
+		return;
+	spin_lock_bh(&sa->transport.lock);
+	WRITE_ONCE(sa->polled, !!sa->silent_since);
+	advance(sa);
+	spin_unlock_bh(&sa->transport.lock);
+}
+
 void ib_at_sa_window_changed(struct ib_at_sa *sa)
 {
-	spin_lock_bh(&sa->lock);
-	fill_window(sa);
-	spin_unlock_bh(&sa->lock);
+	spin_lock_bh(&sa->transport.lock);
+	advance(sa);
+	spin_unlock_bh(&sa->transport.lock);
 }
 
 /* Stop sending, and put what is in flight back at the head of its queue. */
 void ib_at_sa_pause(struct ib_at_sa *sa)
 {
 	struct ib_at_sa_query *query, *next;
-	struct sm *sm;
+	struct ib_at_sm *sm;
 
-	spin_lock_bh(&sa->lock);
-	sm = sa->sm;
-	sa->sm = NULL;
+	spin_lock_bh(&sa->transport.lock);
+	sm = sa->transport.sm;
+	sa->transport.sm = NULL;
 	list_for_each_entry_safe_reverse(query, next, &sa->window, node) {
-		bool wanted = query->state == IB_AT_SA_SENT;
-
-		query_set_idle(query);
-		if (!wanted)
-			continue;
-		query->state = IB_AT_SA_QUEUED;
-		list_add(&query->node, queue_of(query));
+		dequeue(query);
+		if (query->cancelled || query == &sa->watchdog)
+			ib_at_sa_query_put(query);
+		else
+			enqueue(query, true);
 	}
-	spin_unlock_bh(&sa->lock);
+	spin_unlock_bh(&sa->transport.lock);
 
 	if (sm)
-		kref_put(&sm->ref, sm_free);
+		ib_at_sm_put(sm);
 }
 
 /* Returns false if the client stays paused though the port is active. */
 bool ib_at_sa_resume(struct ib_at_sa *sa, const struct ib_at_port_state *state)
 {
-	struct sm *sm;
+	bool usable = state->active && state->sm_lid;
+	struct ib_at_sm *sm = usable ? ib_at_sm_create(&sa->transport, state) : NULL;
 
-	if (!state->active || !state->sm_lid)
-		return true;
-	sm = sm_create(sa, state);
-	if (!sm)
-		return false;
-
-	spin_lock_bh(&sa->lock);
-	sa->sm = sm;
-	fill_window(sa);
-	spin_unlock_bh(&sa->lock);
-	return true;
+	spin_lock_bh(&sa->transport.lock);
+	sa->transport.sm = sm;
+	/* This may be another SA. An outage goes on until it answers, unless the port is down. */
+	sa->cwnd = (struct ib_at_cwnd){ .size = FIRST_CWND };
+	sa->rtt = (struct ib_at_rtt){};
+	sa->timeouts = 0;
+	sa->quiet_since = jiffies;
+	WRITE_ONCE(sa->silent_after, HZ);
+	if (!usable)
+		WRITE_ONCE(sa->silent_since, 0);
+	advance(sa);
+	spin_unlock_bh(&sa->transport.lock);
+	return sm || !usable;
 }
+
+static void watchdog_fill(struct ib_at_sa_query *query, struct ib_sa_mad *mad)
+{
+	ib_at_sa_fill_class_port_info(mad);
+}
+
+static void watchdog_done(struct ib_at_sa_query *query, struct ib_at_sa_reply *reply)
+{
+}
+
+static void watchdog_release(struct kref *ref)
+{
+	kfree(container_of(ref, struct ib_at_sa, watchdog.ref));
+}
+
+static const struct ib_at_sa_query_ops watchdog_ops = {
+	.fill = watchdog_fill,
+	.done = watchdog_done,
+	.release = watchdog_release,
+	.record_size = sizeof(struct ib_class_port_info),
+};
 
 /* It starts paused. */
 struct ib_at_sa *ib_at_sa_create(struct ib_at_port *port)
 {
 	struct ib_at_sa *sa = kzalloc(sizeof(*sa), GFP_KERNEL);
-	struct ib_mad_agent *agent;
+	unsigned int class;
+	int ret;
 
 	if (!sa)
 		return ERR_PTR(-ENOMEM);
 
-	sa->port = port;
-	sa->last_tid = get_random_u32();
-	spin_lock_init(&sa->lock);
-	INIT_LIST_HEAD(&sa->urgent);
-	INIT_LIST_HEAD(&sa->background);
+	for (class = 0; class < IB_AT_SA_CLASSES; class++)
+		INIT_LIST_HEAD(&sa->queues[class]);
 	INIT_LIST_HEAD(&sa->window);
 	INIT_DELAYED_WORK(&sa->timer, timer_work);
+	sa->cwnd.size = FIRST_CWND;
+	sa->silent_after = HZ;
+	sa->jitter = get_random_u32();
+	ib_at_sa_query_init(&sa->watchdog, sa, &watchdog_ops);
+	sa->watchdog.effort.class = IB_AT_SA_LEASE;
 
-	agent = ib_register_mad_agent(port->device, port->num, IB_QPT_GSI, NULL,
-				      IB_MGMT_RMPP_VERSION, send_handler, recv_handler, sa, 0);
-	if (IS_ERR(agent)) {
+	ret = ib_at_transport_init(&sa->transport, port, replied);
+	if (ret) {
 		kfree(sa);
-		return ERR_CAST(agent);
+		return ERR_PTR(ret);
 	}
-	sa->agent = agent;
 	return sa;
 }
 
 /* It must be paused, with every query cancelled. Waits for their done functions. */
 void ib_at_sa_destroy(struct ib_at_sa *sa)
 {
-	WARN_ON(sa->sm || !list_empty(&sa->urgent) || !list_empty(&sa->background));
+	WARN_ON(sa->transport.sm || next_in_turn(sa, false));
 	cancel_delayed_work_sync(&sa->timer);
-	ib_unregister_mad_agent(sa->agent);
-	kfree(sa);
+	ib_at_transport_destroy(&sa->transport);
+	ib_at_sa_query_put(&sa->watchdog);
 }

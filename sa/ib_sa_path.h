@@ -3,7 +3,8 @@
 #define IB_AT_SA_PATH_H
 
 #include "core/params.h"
-#include "sa/shared_query.h"
+#include "sa/probe.h"
+#include "sa/question.h"
 
 extern struct ib_at_cache ib_at_path_cache;
 
@@ -12,11 +13,14 @@ static inline const struct sa_path_rec *ib_at_answer_paths(const struct ib_at_an
 	return (const void *)answer->items;
 }
 
+/* Probes stand in for the refresh until the last quarter of an entry's life. */
 static inline struct ib_at_lifetimes ib_at_path_lifetimes(void)
 {
+	unsigned int ttl = READ_ONCE(ib_at_params.path_ttl_s);
+
 	return (struct ib_at_lifetimes){
-		.refresh = READ_ONCE(ib_at_params.path_refresh_s),
-		.ttl = READ_ONCE(ib_at_params.path_ttl_s),
+		.refresh = max(READ_ONCE(ib_at_params.path_refresh_s), ttl * 3 / 4),
+		.ttl = ttl,
 		.grace = READ_ONCE(ib_at_params.path_grace_s),
 	};
 }
@@ -26,7 +30,9 @@ const struct ib_at_answer *ib_at_path_ask(struct ib_at_attempt *attempt,
 					  const struct ib_at_port_state *state,
 					  const struct ib_at_endpoint *local, u16 pkey,
 					  const union ib_gid *dgid,
-					  const struct ib_at_path_opts *opts, u8 *origin);
+					  const struct ib_at_path_opts *opts, u8 *origin,
+					  bool *confirmed);
+void ib_at_path_refresh(struct ib_at_port *port, const struct ib_at_key *key);
 ib_sa_comp_mask ib_at_path_compare(const struct sa_path_rec *a, const struct sa_path_rec *b);
 
 int ib_at_path_cache_init(void);

@@ -4,7 +4,7 @@
 
 #include <rdma/ib_mad.h>
 
-#include "sa/cache.h"
+#include "sa/key.h"
 
 void ib_at_path_query_fill(struct ib_sa_mad *mad, const struct ib_at_key *key,
 			   const union ib_gid *sgid);

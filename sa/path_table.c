@@ -117,6 +117,7 @@ static void table_done(struct ib_at_sa_query *query, struct ib_at_sa_reply *repl
 		ib_at_path_table_leave(shared);
 		if (shared->parked)
 			ib_at_sa_submit(&shared->query);
+		shared->parked = false;
 	}
 	spin_unlock_bh(&ib_at_query_lock);
 }
@@ -136,7 +137,7 @@ static const struct ib_at_sa_query_ops table_ops = {
 	.done = table_done,
 	.release = table_free,
 	.record_size = IB_AT_PATH_REC_SIZE,
-	.first_gap_ms = TABLE_WAIT_MS,
+	.optional = true,
 };
 
 static struct ib_at_path_table *table_for(const struct ib_at_shared_query *shared)
@@ -197,7 +198,7 @@ void ib_at_path_table_join(struct ib_at_shared_query *shared)
 		table->asked = true;
 		hlist_add_head(&table->asked_node, &asked_tables);
 		ib_at_stat_inc(IB_AT_STAT_TABLES);
-		ib_at_sa_set_effort(&table->query, true, 1);
+		table->query.effort.max_gap_ms = TABLE_WAIT_MS;
 		ib_at_sa_submit(&table->query);
 	}
 }

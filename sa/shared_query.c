@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Between a request and the SA: try the cache, else join or start one query. */
+/* One query to the SA for all requests that have the same question. */
 
 #include <linux/slab.h>
 
+#include "sa/congestion.h"
+#include "sa/probe.h"
 #include "sa/shared_query.h"
 
-/* How long an expired entry is held back in the hope of a fresh one. */
-#define STALE_AFTER	HZ
-/* A refresh that nobody waits for gives up after some eight seconds. */
-#define REFRESH_SENDS	5
+/* A refresh that nobody waits for gives up after so many. */
+#define REFRESH_SENDS		5
+/* However short its deadline, a request gets resends no closer than this. */
+#define MIN_GAP_MS		300U
+#define SENDS_PER_TIMEOUT	8
 
 struct query_waiter {
 	struct ib_at_waiter waiter;
@@ -84,9 +87,14 @@ void ib_at_shared_query_answer(struct ib_at_shared_query *shared, struct ib_at_a
 	answer->time = jiffies;
 	answer->generation = generation;
 	shared->answer = answer;
+	if (type->answered && !type->answered(shared, answer))
+		max = 0;
 	if (!shared->invalidated &&
-	    (shared->urgent || ib_at_cache_has_spare_room(type->cache, &shared->key, max)))
+	    (shared->trusted || ib_at_cache_has_spare_room(type->cache, &shared->key, max)))
 		ib_at_cache_store(type->cache, answer, type->item_size, max);
+	if (answer->peer)
+		ib_at_peer_put(answer->peer);
+	answer->peer = NULL;
 	shared_query_end(shared);
 }
 
@@ -118,10 +126,18 @@ void ib_at_shared_query_done(struct ib_at_sa_query *query, struct ib_at_sa_reply
 	spin_unlock_bh(&ib_at_query_lock);
 }
 
+/* With no waiter left, what was sent is still heard and cached. */
 static void shared_query_set_effort(struct ib_at_shared_query *shared)
 {
-	ib_at_sa_set_effort(&shared->query, shared->urgent,
-			    list_empty(&shared->waiters) ? REFRESH_SENDS : 0);
+	struct ib_at_sa_effort effort = { .class = IB_AT_SA_CALLER };
+
+	if (shared->urgent)
+		effort.max_gap_ms = shared->max_gap_ms;
+	else
+		effort.class = shared->refresh ? IB_AT_SA_REFRESH : IB_AT_SA_BACKGROUND;
+	if (list_empty(&shared->waiters))
+		effort.max_sends = shared->refresh ? REFRESH_SENDS : 1;
+	ib_at_sa_set_effort(&shared->query, effort);
 }
 
 /* It is not sent before shared_query_send(). */
@@ -135,7 +151,6 @@ static struct ib_at_shared_query *shared_query_create(const struct ib_at_questio
 	shared->port = question->state->port;
 	shared->key = question->key;
 	shared->sgid = *question->sgid;
-	shared->started = jiffies;
 	INIT_LIST_HEAD(&shared->waiters);
 	ib_at_sa_query_init(&shared->query, shared->port->sa, &shared->type->query);
 	hash_add(queries, &shared->node, shared_query_hash(&shared->key));
@@ -150,20 +165,14 @@ static void shared_query_send(struct ib_at_shared_query *shared)
 		shared->type->queued(shared);
 }
 
-static void shared_query_refreshes(struct ib_at_shared_query *shared, struct ib_at_answer *entry)
-{
-	shared->refresh = true;
-	WRITE_ONCE(entry->refreshing, true);
-	if (!entry->asked_at)
-		WRITE_ONCE(entry->asked_at, shared->started ?: 1);
-}
-
 /* If there is no memory, the next hit tries again. */
-static void start_refresh(const struct ib_at_question *question, struct ib_at_answer *entry)
+void ib_at_refresh(const struct ib_at_question *question, struct ib_at_answer *entry)
 {
 	struct ib_at_cache *cache = question->type->cache;
 	struct ib_at_shared_query *shared;
 
+	if (READ_ONCE(entry->refreshing))
+		return;
 	spin_lock_bh(&ib_at_query_lock);
 	if (ib_at_cache_find(cache, &question->key) != entry ||
 	    ib_at_shared_query_find(&question->key))
@@ -171,7 +180,9 @@ static void start_refresh(const struct ib_at_question *question, struct ib_at_an
 	shared = shared_query_create(question);
 	if (shared) {
 		ib_at_stat_inc(cache->stats + IB_AT_CACHE_REFRESHES);
-		shared_query_refreshes(shared, entry);
+		shared->refresh = true;
+		shared->trusted = true;
+		WRITE_ONCE(entry->refreshing, true);
 		shared_query_send(shared);
 	}
 unlock:
@@ -187,7 +198,8 @@ static void member_release(struct ib_at_waiter *waiter)
 	list_del(&member->node);
 	if (!shared->ended) {
 		shared->urgent -= member->urgent;
-		if (list_empty(&shared->waiters) && !shared->refresh)
+		if (list_empty(&shared->waiters) && !shared->refresh &&
+		    (shared->parked || ib_at_sa_unqueue(&shared->query)))
 			shared_query_end(shared);
 		else
 			shared_query_set_effort(shared);
@@ -198,12 +210,21 @@ static void member_release(struct ib_at_waiter *waiter)
 	kfree(member);
 }
 
-static struct ib_at_shared_query *join(struct ib_at_attempt *attempt,
-				       const struct ib_at_question *question)
+/* One that has a fallback need not be served in time. */
+static unsigned int max_gap_ms(const struct ib_at_attempt *attempt)
+{
+	if (ib_at_has_fallback(attempt->req))
+		return IB_AT_MAX_GAP_MS;
+	return max(ib_at_timeout_ms(attempt->desc) / SENDS_PER_TIMEOUT, MIN_GAP_MS);
+}
+
+/* Wait for the question's query, which is started if need be. NULL without memory. */
+struct ib_at_shared_query *ib_at_shared_query_join(struct ib_at_attempt *attempt,
+						   const struct ib_at_question *question)
 {
 	struct query_waiter *member = kmalloc(sizeof(*member), GFP_ATOMIC | __GFP_NOWARN);
-	struct ib_at_shared_query *existing = ib_at_shared_query_find(&question->key),
-				  *shared = NULL;
+	struct ib_at_shared_query *existing = ib_at_shared_query_find(&question->key);
+	struct ib_at_shared_query *shared = NULL;
 
 	if (member)
 		shared = existing ?: shared_query_create(question);
@@ -217,7 +238,11 @@ static struct ib_at_shared_query *join(struct ib_at_attempt *attempt,
 	member->urgent = !ib_at_in_background(attempt->req);
 	kref_get(&shared->query.ref);
 	list_add_tail(&member->node, &shared->waiters);
-	shared->urgent += member->urgent;
+	if (member->urgent) {
+		if (!shared->urgent++ || max_gap_ms(attempt) < shared->max_gap_ms)
+			shared->max_gap_ms = max_gap_ms(attempt);
+		shared->trusted = true;
+	}
 
 	ib_at_stat_inc(question->type->cache->stats +
 		       (existing ? IB_AT_CACHE_MERGED : IB_AT_CACHE_MISSES));
@@ -229,8 +254,8 @@ static struct ib_at_shared_query *join(struct ib_at_attempt *attempt,
 }
 
 /* The shared query that an earlier attempt joined for this question, unless it came to nothing. */
-static struct ib_at_shared_query *joined(struct ib_at_attempt *attempt,
-					 const struct ib_at_question *question)
+struct ib_at_shared_query *ib_at_shared_query_joined(struct ib_at_attempt *attempt,
+						     const struct ib_at_question *question)
 {
 	struct ib_at_waiter *waiter = NULL;
 
@@ -249,95 +274,6 @@ static struct ib_at_shared_query *joined(struct ib_at_attempt *attempt,
 		return shared;
 	}
 	return NULL;
-}
-
-static enum ib_at_freshness consult_cache(const struct ib_at_question *question,
-					  struct ib_at_answer **entry)
-{
-	const struct ib_at_port_state *state = question->state;
-
-	*entry = NULL;
-	if (!(question->flags & IB_AT_FRESH))
-		*entry = ib_at_cache_find(question->type->cache, &question->key);
-	if (!*entry)
-		return IB_AT_INVALID;
-	return ib_at_freshness(*entry, &question->lifetimes, &state->gens,
-			   ib_at_sa_silence(state->port->sa), jiffies);
-}
-
-static const struct ib_at_answer *outcome(struct ib_at_attempt *attempt,
-					  struct ib_at_question *question,
-					  const struct ib_at_shared_query *shared)
-{
-	int ret;
-
-	if (shared->answer)
-		return shared->answer;
-	ret = ib_at_fail(attempt, shared->reason);
-	attempt->req->error.sa_status = shared->sa_status;
-	return ERR_PTR(ret);
-}
-
-/* Returns NULL if the cache has a good entry after all. */
-static const struct ib_at_answer *wait_for_sa(struct ib_at_attempt *attempt,
-					      struct ib_at_question *question,
-					      struct ib_at_answer **entry,
-					      enum ib_at_freshness *freshness)
-{
-	struct ib_at_shared_query *shared = joined(attempt, question);
-
-	lockdep_assert_held(&ib_at_query_lock);
-
-	if (shared && shared->ended)
-		return outcome(attempt, question, shared);
-
-	/* Answers are stored under the lock, so none slips between this and joining. */
-	*freshness = consult_cache(question, entry);
-	if (*freshness <= IB_AT_REFRESH_DUE)
-		return NULL;
-	if (!shared)
-		shared = join(attempt, question);
-	if (!shared)
-		return ERR_PTR(ib_at_fail(attempt, IB_AT_NO_MEMORY));
-
-	if (*freshness == IB_AT_EXPIRED && !(question->flags & IB_AT_NO_STALE)) {
-		shared_query_refreshes(shared, *entry);
-		if (attempt->expired || ib_at_reached(attempt, shared->started + STALE_AFTER)) {
-			ib_at_stat_inc(question->type->cache->stats + IB_AT_CACHE_STALE);
-			question->origin = IB_AT_FROM_STALE;
-			return *entry;
-		}
-	}
-	return ERR_PTR(ib_at_defer(attempt, READ_ONCE(shared->query.busy) ? IB_AT_SA_BUSY :
-									  IB_AT_SA_SILENT));
-}
-
-const struct ib_at_answer *ib_at_ask_slowly(struct ib_at_attempt *attempt,
-					    struct ib_at_question *question)
-{
-	const struct ib_at_answer *answer;
-	enum ib_at_freshness freshness;
-	struct ib_at_answer *entry;
-
-	question->origin = IB_AT_FROM_SA;
-	if (attempt->pending) {
-		spin_lock_bh(&ib_at_query_lock);
-		answer = wait_for_sa(attempt, question, &entry, &freshness);
-		spin_unlock_bh(&ib_at_query_lock);
-		if (answer)
-			return answer;
-	} else {
-		freshness = consult_cache(question, &entry);
-		if (freshness > IB_AT_REFRESH_DUE)
-			return ERR_PTR(-EINPROGRESS);
-	}
-
-	if (freshness == IB_AT_REFRESH_DUE && !READ_ONCE(entry->refreshing) &&
-	    !ib_at_in_background(attempt->req))
-		start_refresh(question, entry);
-	ib_at_stat_inc(question->type->cache->stats + IB_AT_CACHE_HITS);
-	question->origin = IB_AT_FROM_CACHE;
-	return entry;
 }
 
 /* Keep replies that are now in flight out of the cache. Drop its entries after this. */

@@ -2,8 +2,6 @@
 #ifndef IB_AT_SA_SHARED_QUERY_H
 #define IB_AT_SA_SHARED_QUERY_H
 
-#include <linux/bitfield.h>
-
 #include "core/request.h"
 #include "core/stats.h"
 #include "sa/cache.h"
@@ -15,6 +13,8 @@ struct ib_at_shared_query;
  * struct ib_at_query_type - one kind of question to the SA
  * @query: its done and release are ib_at_shared_query_done() and ib_at_shared_query_free()
  * @parse: makes an answer's items of a reply, or sets the reply's reason
+ * @answered: optional; sees each answer before it is cached, and may set its peer.
+ *	Under the query lock. Returns false to keep it out of the cache.
  * @queued: optional; the query found the window full. Under the query lock.
  * @ended: optional; the shared query needs no answer any more. Likewise.
  * @cache: where its answers are kept
@@ -25,6 +25,7 @@ struct ib_at_query_type {
 	struct ib_at_sa_query_ops query;
 	struct ib_at_answer *(*parse)(const struct ib_at_shared_query *shared,
 				      struct ib_at_sa_reply *reply);
+	bool (*answered)(const struct ib_at_shared_query *shared, struct ib_at_answer *answer);
 	void (*queued)(struct ib_at_shared_query *shared);
 	void (*ended)(struct ib_at_shared_query *shared);
 	struct ib_at_cache *cache;
@@ -39,7 +40,7 @@ struct ib_at_query_type {
  * @state: through which port
  * @sgid: the GID at the key's index
  * @lifetimes: how old an answer may be
- * @flags: %IB_AT_FRESH and %IB_AT_NO_STALE
+ * @flags: as in &struct ib_at_path_opts
  * @origin: set with the answer, to its &enum ib_at_origin
  */
 struct ib_at_question {
@@ -59,15 +60,16 @@ struct ib_at_question {
  * @port: its port, which is there until the shared query ends
  * @key: the question
  * @sgid: the local GID
- * @started: when it began
  * @node: in the table of shared queries, until it ends
  * @by_peer: in their index, likewise
  * @waiters: the requests' waiters
  * @urgent: how many of them are not in the background
+ * @max_gap_ms: the longest wait between sends that suits them all
  * @table: the table that it belongs to, if any
  * @table_node: in that table
  * @parked: its own query is held back for the table's
  * @refresh: a cache entry wants it, even with no waiter
+ * @trusted: it is, or was, wanted by more than background requests
  * @invalidated: its peer was reported or flushed meanwhile. The answer goes to
  *	those who wait already, and to nobody else.
  * @ended: it is over. With no answer and no reason, ask again.
@@ -83,15 +85,16 @@ struct ib_at_shared_query {
 	struct ib_at_port *port;
 	struct ib_at_key key;
 	union ib_gid sgid;
-	unsigned long started;
 	struct hlist_node node;
 	struct hlist_node by_peer;
 	struct list_head waiters;
 	unsigned int urgent;
+	unsigned int max_gap_ms;
 	struct ib_at_path_table *table;
 	struct list_head table_node;
 	bool parked;
 	bool refresh;
+	bool trusted;
 	bool invalidated;
 	bool ended;
 	u8 reason;
@@ -106,55 +109,16 @@ static inline struct ib_at_shared_query *ib_at_shared_query_of(struct ib_at_sa_q
 	return container_of(query, struct ib_at_shared_query, query);
 }
 
-/* The plain question of @kind about @peer, a GID or an IP address, asked from @local. */
-static inline void ib_at_question_init(struct ib_at_question *question,
-				       const struct ib_at_attempt *attempt,
-				       const struct ib_at_query_type *type,
-				       const struct ib_at_port_state *state,
-				       const struct ib_at_endpoint *local, enum ib_at_key_kind kind,
-				       const void *peer)
-{
-	question->key = (struct ib_at_key){
-		.net = ib_at_net_key(attempt->desc->net),
-		.port = state->port->id,
-		.pkey = local->pkey,
-		.gid_index = local->gid_index,
-		.flags = FIELD_PREP(IB_AT_KEY_KIND, kind),
-	};
-	memcpy(&question->key.peer, peer, sizeof(question->key.peer));
-	question->type = type;
-	question->state = state;
-	question->sgid = &local->gid;
-	question->flags = 0;
-}
-
-const struct ib_at_answer *ib_at_ask_slowly(struct ib_at_attempt *attempt,
-					    struct ib_at_question *question);
-
-/* Returns an answer that lasts for this attempt, or an ERR_PTR of what that should return. */
-static inline const struct ib_at_answer *ib_at_ask(struct ib_at_attempt *attempt,
-						   struct ib_at_question *question)
-{
-	struct ib_at_cache *cache = question->type->cache;
-	const struct ib_at_answer *entry;
-
-	if (unlikely(attempt->pending || question->flags & IB_AT_FRESH))
-		return ib_at_ask_slowly(attempt, question);
-	entry = ib_at_cache_find(cache, &question->key);
-	if (unlikely(!entry || ib_at_freshness(entry, &question->lifetimes, &question->state->gens,
-					       0, jiffies) != IB_AT_YOUNG))
-		return ib_at_ask_slowly(attempt, question);
-
-	ib_at_stat_inc(cache->stats + IB_AT_CACHE_HITS);
-	question->origin = IB_AT_FROM_CACHE;
-	return entry;
-}
-
 void ib_at_shared_query_done(struct ib_at_sa_query *query, struct ib_at_sa_reply *reply);
 void ib_at_shared_query_free(struct kref *ref);
 struct ib_at_shared_query *ib_at_shared_query_find(const struct ib_at_key *key);
 void ib_at_shared_query_answer(struct ib_at_shared_query *shared, struct ib_at_answer *answer,
 			       u32 generation);
+struct ib_at_shared_query *ib_at_shared_query_joined(struct ib_at_attempt *attempt,
+						     const struct ib_at_question *question);
+struct ib_at_shared_query *ib_at_shared_query_join(struct ib_at_attempt *attempt,
+						   const struct ib_at_question *question);
+void ib_at_refresh(const struct ib_at_question *question, struct ib_at_answer *entry);
 void ib_at_queries_invalidate(const struct ib_at_cache_filter *filter);
 void ib_at_queries_restart(const struct ib_at_port *port);
 

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading the SA's replies, which are untrusted, and when to ask again. */
+/* Reading the SA's replies, which are untrusted. */
 
 #include "sa/wire.h"
-
-#define BACKOFF_MAX_MS 4000U
 
 static const struct ib_sa_mad *segment_mad(const struct list_head *segment)
 {
@@ -111,13 +109,9 @@ bool ib_at_sa_reply_read_path(struct ib_at_sa_reply *reply, struct sa_path_rec *
 	       path->mtu >= IB_MTU_256 && path->mtu <= IB_MTU_4096;
 }
 
-/*
- * The gap after a query's nth send doubles up to a limit. It strays by a
- * quarter either way, so that hosts which lost the SA together return apart.
- */
-unsigned int ib_at_sa_backoff_ms(unsigned int first_ms, unsigned int sends, u32 random)
+/* The cheapest question, which every SA must answer. */
+void ib_at_sa_fill_class_port_info(struct ib_sa_mad *mad)
 {
-	unsigned int gap = min(first_ms << min(sends - 1, 12U), BACKOFF_MAX_MS);
-
-	return gap - gap / 4 + random % (gap / 2 + 1);
+	mad->mad_hdr.method = IB_MGMT_METHOD_GET;
+	mad->mad_hdr.attr_id = IB_MGMT_CLASSPORTINFO_ATTR_ID;
 }

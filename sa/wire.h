@@ -40,6 +40,6 @@ void ib_at_sa_reply_open(struct ib_at_sa_reply *reply, const struct ib_mad_hdr *
 			 const struct ib_mad_recv_wc *wc, size_t record_size);
 void ib_at_sa_reply_read(struct ib_at_sa_reply *reply, void *record, size_t size);
 bool ib_at_sa_reply_read_path(struct ib_at_sa_reply *reply, struct sa_path_rec *path);
-unsigned int ib_at_sa_backoff_ms(unsigned int first_ms, unsigned int sends, u32 random);
+void ib_at_sa_fill_class_port_info(struct ib_sa_mad *mad);
 
 #endif

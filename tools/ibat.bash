@@ -24,7 +24,7 @@ _ibat_interfaces() {
 # _ibat_keywords COMMAND [ARGUMENT...]: what may follow. Each keyword is taken once.
 _ibat_keywords() {
 	local port='dev timeout' route='dev timeout from via tos'
-	local path='service-id tcp-port qos tclass mtu fresh no-stale'
+	local path='service-id tcp-port qos tclass mtu fresh no-stale no-confirm'
 	local IFS=' ' keywords='' word
 
 	case $1:${2-} in

@@ -22,7 +22,7 @@ struct target {
 
 /*
  * Replies come in the order of the targets; @next is the first without one.
- * If @quiet, a failure is only a record.
+ * If @quiet, a failure is only a record. If @confirm, the kernel has cached paths confirmed.
  */
 struct lookup {
 	uint8_t cmd;
@@ -33,6 +33,7 @@ struct lookup {
 	unsigned int next;
 	json_object *records;
 	bool quiet;
+	bool confirm;
 	bool failed;
 };
 
@@ -142,6 +143,8 @@ static void add_answer(struct lookup *lookup, json_object *record, const struct 
 		record_default_false(record, "cached");
 		record_default_false(record, "stale");
 	}
+	if (lookup->cmd == IB_AT_CMD_PATH)
+		record_default_false(record, "confirmed");
 	if (lookup->cmd == IB_AT_CMD_REVERSE)
 		set_addresses(record, reply);
 	record_add_paths(lookup->records, record, reply);
@@ -166,6 +169,8 @@ static struct nlmsghdr *next_request(const struct lookup *lookup, unsigned int r
 	struct nlmsghdr *request = request_new(lookup->cmd, NLM_F_DUMP);
 
 	options_put(request, lookup->options);
+	if (lookup->confirm)
+		mnl_attr_put(request, IB_AT_A_CONFIRM, 0, "");
 	for (unsigned int i = lookup->next; i < lookup->count && room; i++) {
 		if (lookup->targets[i].trouble)
 			continue;
@@ -186,6 +191,9 @@ static void ask_all(struct lookup *lookup)
 		/* Root in a container is no administrator. */
 		if (ret == -E2BIG && room > IB_AT_MAX_USER_TARGETS)
 			room = IB_AT_MAX_USER_TARGETS;
+		/* After an upgrade, the module that is loaded may be too old to confirm. */
+		else if (ret == -EINVAL && lookup->confirm)
+			lookup->confirm = false;
 		else if (ret)
 			request_failed(ret);
 	}
@@ -197,6 +205,7 @@ static struct lookup look_up(uint8_t cmd, unsigned int by, const struct options 
 		.cmd = cmd,
 		.by = by,
 		.options = options,
+		.confirm = cmd == IB_AT_CMD_PATH && !(options->given & BIT(OPT_NO_CONFIRM)),
 		.count = cmd == IB_AT_CMD_VERIFY ? 1 : options->word_count,
 		.records = must(json_object_new_array()),
 	};
@@ -307,9 +316,11 @@ int do_path(char **argv)
 	else if (is_plainly_gid(*argv))
 		by = BY_GID;
 	options_parse(&options, argv,
-		      PATH_OPTIONS | (by == BY_IP ? ADDR_OPTIONS : GID_OPTIONS | BIT(OPT_COUNT)));
+		      PATH_OPTIONS | BIT(OPT_NO_CONFIRM) |
+			      (by == BY_IP ? ADDR_OPTIONS : GID_OPTIONS | BIT(OPT_COUNT)));
 	return report(IB_AT_CMD_PATH, by, &options,
-		      "name dst mac dev pkey dgid slid dlid sl mtu rate hop_limit cached stale");
+		      "name dst mac dev pkey dgid slid dlid sl mtu rate hop_limit "
+		      "cached stale confirmed");
 }
 
 int do_reverse(char **argv)

@@ -38,6 +38,7 @@ static const struct command {
 	  "  count N      up to N paths, by gid or mac\n"
 	  "  fresh        ask the SA, whatever the cache holds\n"
 	  "  no-stale     fail rather than take an expired path\n"
+	  "  no-confirm   take a cached path without asking the peer first\n"
 	  "from, tos and via go with an IP address only.\n" },
 	{ "reverse", do_reverse, "GID to the IP addresses that it publishes",
 	  " GID... [OPTION...]\n" GID_HELP DEV_HELP },

@@ -6,7 +6,7 @@
 #define TCP_SERVICE_ID	0x0000000001060000
 #define SMALLEST_MTU	256
 
-/* @size is that of the attribute, and 0 for a flag. */
+/* @size is that of the attribute, and 0 for a flag. Without @attr, nothing is sent. */
 static const struct keyword {
 	const char *name;
 	uint16_t attr;
@@ -27,6 +27,7 @@ static const struct keyword {
 	[OPT_COUNT] = { "count", IB_AT_A_NUM_PATHS, 1, 1, 127 },
 	[OPT_FRESH] = { "fresh", IB_AT_A_FRESH, 0, 0, 0 },
 	[OPT_NO_STALE] = { "no-stale", IB_AT_A_NO_STALE, 0, 0, 0 },
+	[OPT_NO_CONFIRM] = { "no-confirm", 0, 0, 0, 0 },
 };
 
 static uint64_t parse_via(const char *text)
@@ -128,7 +129,7 @@ void options_put(struct nlmsghdr *request, const struct options *options)
 		const struct keyword *keyword = &keywords[option];
 		uint64_t value = options->value[option];
 
-		if (!(options->given & BIT(option)))
+		if (!(options->given & BIT(option)) || !keyword->attr)
 			continue;
 		if (option == OPT_FROM)
 			mnl_attr_put(request, keyword->attr, ip_size(&options->from),

@@ -40,6 +40,7 @@ static const struct {
 	[IB_AT_A_PACKET_LIFE] = { "packet_life", NUMBER },
 	[IB_AT_A_CACHED] = { "cached", FLAG },
 	[IB_AT_A_STALE] = { "stale", FLAG },
+	[IB_AT_A_CONFIRMED] = { "confirmed", FLAG },
 	[IB_AT_A_ADDR] = { "addr", BYTES },
 	[IB_AT_A_UNPUBLISHED] = { "unpublished", TEXT },
 	[IB_AT_A_EVENT] = { "event", TEXT },

@@ -24,7 +24,8 @@ static void add_key(const struct nlmsghdr *reply, void *record)
 static void print_metric(const struct nlmsghdr *reply, void *out)
 {
 	const char *name = counter_name(reply);
-	bool gauge = is_word(name, "pending") || !fnmatch("*_entries", name, 0);
+	bool gauge = is_word(name, "pending") || is_word(name, "sa_posted") ||
+		     !fnmatch("*_entries", name, 0);
 	const char *suffix = gauge ? "" : "_total";
 
 	fprintf(out, "# TYPE ib_at_%s%s %s\n", name, suffix, gauge ? "gauge" : "counter");

@@ -205,6 +205,12 @@ attribute-sets:
       - name: pad
         type: pad
         doc: Aligns 64-bit values.
+      - name: confirm
+        type: flag
+        doc: Wait until the peer or the SA has vouched for a cached path.
+      - name: confirmed
+        type: flag
+        doc: The peer or the SA has just vouched for the path.
   - name: target
     subset-of: ib_at
     attributes:
@@ -244,11 +250,11 @@ operations:
         request:
           attributes: [target, src, ifindex, tos, via, timeout-ms, service-id,
                        qos-class, traffic-class, mtu, num-paths, fresh,
-                       no-stale]
+                       no-stale, confirm]
         reply:
           attributes: [index, dst, src, ifindex, ifname, ibdev, port, pkey,
                        pkey-index, sgid, dgid, via, qpn, connected-mode, path,
-                       cached, stale, errno, stage, reason, message]
+                       cached, stale, confirmed, errno, stage, reason, message]
     - name: reverse
       doc: GID to the IP addresses that it publishes, primary first. Each target has dgid.
       attribute-set: ib_at

@@ -267,6 +267,7 @@ static const struct command commands[] = {
 	{ "event", NULL, "NAME PORT EVENT", 3, 3, raise_event },
 	{ "mute", NULL, "NAME PORT 0|1", 3, 3, NULL, FAB_PORT_MUTE, 1 },
 	{ "pkey", "delay", "NAME PORT MS", 3, 3, NULL, FAB_PORT_PKEY_DELAY, MAX_HOLD_MS },
+	{ "probes", "ignore", "NAME PORT 0|1", 3, 3, NULL, FAB_PORT_IGNORE_PROBES, 1 },
 	{ "seed", NULL, "NUMBER", 1, 1, seed_faults },
 	{ "sa", "only", "[NAME PORT] [attr N] [method N] [mask N]", 0, 8, limit_faults },
 	{ "sa", "clear", "no arguments", 0, 0, clear_faults },
@@ -275,6 +276,7 @@ static const struct command commands[] = {
 	{ "sa", "delay", "MS", 1, 1, NULL, FAB_SA_DELAY, MAX_HOLD_MS },
 	{ "sa", "hold", "MS", 1, 1, NULL, FAB_SA_HOLD, MAX_HOLD_MS },
 	{ "sa", "rate", "PER_SECOND", 1, 1, NULL, FAB_SA_RATE, NSEC_PER_SEC },
+	{ "sa", "shed", "MS", 1, 1, NULL, FAB_SA_SHED, MAX_HOLD_MS },
 	{ "sa", "busy", "COUNT", 1, 1, NULL, FAB_SA_BUSY, U32_MAX },
 	{ "sa", "refuse", "COUNT", 1, 1, NULL, FAB_SA_REFUSE, U32_MAX },
 	{ "sa", "duplicate", "PERCENT", 1, 1, NULL, FAB_SA_DUPLICATE, 100 },
@@ -354,6 +356,7 @@ static const struct file_operations sa_counts_fops = {
 };
 
 DEFINE_SHOW_ATTRIBUTE(fab_sa_peak);
+DEFINE_SHOW_ATTRIBUTE(fab_probes);
 
 static int routers_show(struct seq_file *file, void *unused)
 {
@@ -377,6 +380,7 @@ void fab_control_init(void)
 	debugfs_create_file("ctl", 0200, directory, NULL, &ctl_fops);
 	debugfs_create_file("sa_counts", 0600, directory, NULL, &sa_counts_fops);
 	debugfs_create_file("sa_peak", 0400, directory, NULL, &fab_sa_peak_fops);
+	debugfs_create_file("probes", 0400, directory, NULL, &fab_probes_fops);
 	debugfs_create_file("routers", 0400, directory, NULL, &routers_fops);
 }
 

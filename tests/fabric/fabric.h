@@ -49,6 +49,7 @@ struct fab_packet;
 enum fab_port_fault {
 	FAB_PORT_MUTE,
 	FAB_PORT_PKEY_DELAY,
+	FAB_PORT_IGNORE_PROBES,
 	FAB_PORT_FAULTS
 };
 
@@ -194,6 +195,15 @@ static inline void fab_port_event(struct fab_port *port, enum ib_event_type type
 static inline bool fab_port_has_lid(const struct fab_port *port, u16 lid)
 {
 	return port->lid && lid >> port->lmc == port->lid >> port->lmc;
+}
+
+/* A Get of the CM class, by which a host asks a peer to confirm a path. */
+static inline bool fab_packet_is_probe(const struct fab_packet *packet)
+{
+	const struct ib_mad_hdr *hdr = (const struct ib_mad_hdr *)packet->data;
+
+	return packet->dest_qpn == 1 && packet->length == IB_MGMT_MAD_SIZE &&
+	       hdr->mgmt_class == IB_MGMT_CLASS_CM && hdr->method == IB_MGMT_METHOD_GET;
 }
 
 /* Two limited members of a partition cannot talk to each other. */

@@ -198,9 +198,14 @@ static void answer_with(struct fab_packet *packet, u16 status)
 	kfree(packet);
 }
 
+static bool queue_is_too_old(void)
+{
+	return faults[FAB_SA_SHED] && ktime_ms_delta(sa_free_at, ktime_get()) > faults[FAB_SA_SHED];
+}
+
 static void disturb_request(struct fab_packet *packet)
 {
-	if (strikes(FAB_SA_DROP)) {
+	if (strikes(FAB_SA_DROP) || queue_is_too_old()) {
 		kfree(packet);
 	} else if (use_one(FAB_SA_BUSY)) {
 		answer_with(packet, IB_MGMT_MAD_STATUS_BUSY);
@@ -290,6 +295,8 @@ static bool is_solicitation(const struct fab_packet *packet)
 void fab_faults_send(struct fab_packet *packet)
 {
 	lockdep_assert_held(&fab_lock);
+	if (fab_packet_is_probe(packet))
+		fab_probe_count(packet);
 	if (is_sa_packet(packet))
 		send_sa_packet(packet);
 	else if (is_solicitation(packet) && use_one(FAB_ARP_DROP))

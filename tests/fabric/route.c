@@ -127,10 +127,37 @@ static void flood(struct fab_port *in, const struct fab_packet *packet)
 	}
 }
 
-static void send_data(const struct fab_packet *packet)
+/* A management-only port answers a probe as ib_core would. Returns false for other ports. */
+static bool send_probe(struct fab_packet *packet)
+{
+	struct fab_port *from = packet->from;
+	struct fab_port *to = follow_tables(from, packet->dlid, IB_PORT_ARMED);
+	struct ib_mad_hdr *hdr = (struct ib_mad_hdr *)packet->data;
+	unsigned int i = 0;
+
+	if (!to || to->faults[FAB_PORT_IGNORE_PROBES] || from->state != IB_PORT_ACTIVE)
+		return true;
+	if (to->node->hca || to->node->type != RDMA_NODE_IB_CA)
+		return false;
+
+	while (i < FAB_PKEYS && !fab_pkeys_match(packet->pkey, be16_to_cpu(to->pkeys[i])))
+		i++;
+	if (i == FAB_PKEYS || (packet->has_grh && !has_gid(to, &packet->grh.dgid)))
+		return true;
+	hdr->method = IB_MGMT_METHOD_GET_RESP;
+	hdr->status = cpu_to_be16(IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB);
+	packet->pkey = be16_to_cpu(to->pkeys[i]);
+	fab_packet_turn_round(packet);
+	from->node->ops->receive(from, packet);
+	return true;
+}
+
+static void send_data(struct fab_packet *packet)
 {
 	struct fab_port *from = packet->from, *to;
 
+	if (fab_packet_is_probe(packet) && send_probe(packet))
+		return;
 	if (packet->dlid < FAB_UNICAST_LIDS) {
 		to = fab_route_data(from, packet->dlid, packet->has_grh ? &packet->grh : NULL);
 		if (to)

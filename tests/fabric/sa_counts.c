@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Counting SA requests by port, attribute, method and component mask. */
+/* Counting SA requests by port, attribute, method and component mask; and probes. */
 
 #include "sa_counts.h"
 
@@ -62,6 +62,31 @@ bool fab_sa_count(struct fab_port *port, const struct ib_sa_mad *mad)
 	return true;
 }
 
+void fab_probe_count(const struct fab_packet *packet)
+{
+	struct fab_sa_client *client = packet->from->sa_client ?: client_of(packet->from);
+
+	if (!client)
+		return;
+	client->probes++;
+	client->last_probe = (typeof(client->last_probe)){
+		packet->slid, packet->dlid, packet->pkey, packet->sl
+	};
+}
+
+int fab_probes_show(struct seq_file *file, void *unused)
+{
+	struct fab_sa_client *client;
+
+	spin_lock_irq(&fab_lock);
+	list_for_each_entry(client, &clients, entry)
+		seq_printf(file, "%s %u %u %u %u 0x%04x %u\n", client->name, client->port_num,
+			   client->probes, client->last_probe.slid, client->last_probe.dlid,
+			   client->last_probe.pkey, client->last_probe.sl);
+	spin_unlock_irq(&fab_lock);
+	return 0;
+}
+
 int fab_sa_counts_show(struct seq_file *file, void *unused)
 {
 	struct fab_sa_client *client;
@@ -99,6 +124,7 @@ void fab_sa_counts_reset(void)
 			kfree(count);
 		INIT_LIST_HEAD(&client->counts);
 		client->peak = 0;
+		client->probes = 0;
 	}
 	spin_unlock_irq(&fab_lock);
 }

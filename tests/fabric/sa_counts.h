@@ -15,6 +15,8 @@
  * @counts: one for each kind of request that it has sent
  * @held: its requests that are held back now
  * @peak: the highest @held
+ * @probes: how many it has sent
+ * @last_probe: the headers of the latest
  *
  * It outlives the port, so that what is sent during removal can be read.
  */
@@ -25,6 +27,11 @@ struct fab_sa_client {
 	struct list_head counts;
 	u32 held;
 	u32 peak;
+	u32 probes;
+	struct {
+		u16 slid, dlid, pkey;
+		u8 sl;
+	} last_probe;
 };
 
 static inline u64 fab_sa_mask(const struct ib_sa_mad *mad)
@@ -33,6 +40,8 @@ static inline u64 fab_sa_mask(const struct ib_sa_mad *mad)
 }
 
 bool fab_sa_count(struct fab_port *port, const struct ib_sa_mad *mad);
+void fab_probe_count(const struct fab_packet *packet);
+int fab_probes_show(struct seq_file *file, void *unused);
 int fab_sa_counts_show(struct seq_file *file, void *unused);
 int fab_sa_peak_show(struct seq_file *file, void *unused);
 void fab_sa_counts_reset(void);

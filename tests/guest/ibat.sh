@@ -93,6 +93,18 @@ pending_is() { equal "$(counter pending)" "$1"; }
 # path_queries HCA [PORT]: since sa_reset. IPoIB's own do not ask for a reversible path.
 path_queries() { sa_count "$1" "${2:-1}" 0x35 '' 0x800; }
 
+# sa_queries HCA: those, and the ClassPortInfo queries that go with them.
+sa_queries() { echo $(($(path_queries "$1") + $(sa_count "$1" 1 0x01))); }
+
+# rises COUNTER BY COMMAND...
+rises() {
+	local before
+
+	before=$(counter "$1")
+	"${@:3}"
+	equal $(($(counter "$1") - before)) "$2"
+}
+
 all_published() { [[ $(on "$1" ibat -j local) != *'"pending"'* ]]; }
 
 # published HOST...: wait until the SA has their addresses.

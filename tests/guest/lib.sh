@@ -134,6 +134,14 @@ move_lid() {
 
 sa_knows_lid() { contains "$(saquery -C sm --src-to-dst "$(lid_of sm):$1")" PathRecord; }
 
+# replace_hca HOST GUID ADDRESS/PREFIX...: with no gratuitous ARP.
+replace_hca() {
+	ctl del "$1"
+	ctl add hca "$1" 1 "$2"
+	give "$1" 1 "$1" ib0
+	up "$1" ib0 "${@:3}"
+}
+
 # unheard HCA COMMAND...: port 1 of that HCA gets no event meanwhile.
 unheard() {
 	ctl mute "$1" 1 1
@@ -154,6 +162,18 @@ sa_count() {
 		fi
 	done <$FABRIC/sa_counts
 	echo "$sum"
+}
+
+# probes HCA [FIELD]: how many port 1 has sent since sa_reset; or the latest's slid, dlid,
+# pkey or sl.
+probes() {
+	# shellcheck disable=SC2034
+	local hca port count slid dlid pkey sl name=${2:-count}
+
+	while read -r hca port count slid dlid pkey sl; do
+		[[ $hca/$port != "$1/1" ]] || { echo "${!name}" && return; }
+	done <$FABRIC/probes
+	echo 0
 }
 
 sa_reset() { echo >$FABRIC/sa_counts; }

@@ -38,15 +38,17 @@ fault_address() {
 fault_neighbours() { ip -l 2 -n a neighbour flush dev ib0 &>/dev/null || true; }
 
 # IPoIB's flush after a port event takes no lock against stopping a child interface,
-# and ipoib_ndo_uninit() then warns. A slow P_Key read holds that window open.
+# and ipoib_ndo_uninit() then warns. A slow P_Key read holds that window open. The
+# link is really down, or IPoIB would also start a join that outlives the interface.
 provoke_ipoibs_warning() {
 	ip -n a link add link ib0 name child type ipoib
 	up a child
 	ctl pkey delay a 1 3000
-	ctl event a 1 port_err
+	ctl link a 1 down
 	sleep 1
 	ip -n a link delete child
 	ctl pkey delay a 1 0
+	ctl link a 1 up
 }
 
 fault_own_hca() {
@@ -101,6 +103,8 @@ fault_event() {
 }
 
 fault_packets() {
+	pick b c
+	ctl probes ignore "$PICK" 1 $((RANDOM % 2))
 	pick 'lose 30' 'delay 200' 'hold 200' 'duplicate 50' 'busy 20' 'refuse 5' 'forge 30' clear
 	ctl sa clear
 	ctl sa only mask 0x40
@@ -110,7 +114,8 @@ fault_packets() {
 
 fault_parameter() {
 	pick sa_window={1,8} path_ttl_s={0,1,60} path_refresh_s={0,5} path_batch={2,128} \
-		path_cache_max={0,4,65536} ats_publish={0,1} ats_lease_s={10,900} local_service={0,1}
+		path_cache_max={0,4,65536} ats_publish={0,1} ats_lease_s={10,900} local_service={0,1} \
+		path_confirm_ms={0,100}
 	param "${PICK%=*}" "${PICK#*=}"
 }
 

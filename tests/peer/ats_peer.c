@@ -50,7 +50,7 @@ static const struct style {
 
 static const struct style *style = styles;
 static struct record record = { .name = "DAPL Address Translation Service" };
-static unsigned long slot, count = 1;
+static unsigned long slot, count = 1, step;
 static bool have_gid;
 static int port_id, agent, sm_lid;
 
@@ -58,6 +58,7 @@ static void misused(void)
 {
 	errx(2, "usage: ats_peer HCA read|write|delete [style plain|windows|illumos|openib]\n"
 	     "\t[gid GID] [ip IP] [slot N] [pkey N] [lease SECONDS] [name TEXT] [count N]\n"
+	     "\t[step N], which each further slot adds to the address's last byte\n"
 	     "read asks by GID if there is one, else by IP, and prints SLOT GID IP PKEY.\n"
 	     "write and delete take count slots. From 256 on, a slot sets bits 24-31 of the ID.");
 }
@@ -95,6 +96,8 @@ static void parse_option(const char *key, const char *value)
 		snprintf(record.name, sizeof(record.name), "%s", value);
 	} else if (!strcmp(key, "slot")) {
 		slot = number;
+	} else if (!strcmp(key, "step")) {
+		step = number;
 	} else if (!strcmp(key, "count")) {
 		count = number;
 	} else if (!strcmp(key, "pkey")) {
@@ -213,6 +216,7 @@ static void change_records(__u8 method, __u64 mask)
 		record.id = htobe64(id_of(slot++));
 		if (transact(method, mask, &length)->mad_hdr.status)
 			errx(1, "no such record");
+		record.address[15] += step;
 	}
 }
 

@@ -163,15 +163,15 @@ test_more_than_eight_claims_are_ambiguous_unprobed() {
 }
 
 test_reverse_keeps_the_256_lowest_slots() {
-	local gid slot
+	local gid
 
 	gid=$(gid_of peer)
-	for slot in 256 {0..255} 257; do
-		peer write gid "$gid" ip "2001:db8:5::$slot:1" slot "$slot"
-	done
+	peer write gid "$gid" ip 2001:db8:5::256:1 slot 256
+	peer write gid "$gid" ip 2001:db8:5::1:0 count 256 step 1
+	peer write gid "$gid" ip 2001:db8:5::257:1 slot 257
 	answers a reverse "$gid"
 	equal "$(field addrs | tr , '\n' | wc -l)" 256
-	contains "$ANSWER" '::255:1"]'
+	contains "$ANSWER" '::1:ff"]'
 }
 
 test_a_reply_of_more_than_4096_records_is_refused() {

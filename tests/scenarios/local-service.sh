@@ -31,15 +31,6 @@ service() {
 	sa_reset
 }
 
-# rises COUNTER BY COMMAND...
-rises() {
-	local before
-
-	before=$(counter "$1")
-	"${@:3}"
-	equal $(($(counter "$1") - before)) "$2"
-}
-
 test_records_are_identical_with_the_service_on_and_off() {
 	local query record sl
 
@@ -90,7 +81,7 @@ test_unanswered_query_goes_back_to_the_kernel() {
 	ctl sa only a 1 attr 0x35 mask 0x800
 	ctl sa drop 100
 	ulp a start way=cm dst=192.0.2.2
-	rises service_back_timeout 1 sleep 1.8
+	rises service_back_timeout 1 sleep 4.3
 	ctl sa clear
 	ulp a finish
 	has ok=1

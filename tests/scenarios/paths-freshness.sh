@@ -22,8 +22,9 @@ known() {
 	param path_refresh_s 5
 	param path_ttl_s 60
 	param path_grace_s 600
+	ctl probes ignore b 1 0
 	eventually 30 answers a path 192.0.2.2 fresh
-	ctl sa only a 1 attr 0x35 mask 0x800
+	ctl sa only a 1
 	sa_reset
 }
 
@@ -37,7 +38,7 @@ test_young_entry_costs_the_sa_nothing() {
 
 test_older_entry_answers_at_once_with_one_refresh_behind() {
 	known
-	sleep 6
+	sleep 46
 	ctl sa delay 100
 	ulp a run dst=192.0.2.2 count=100
 	has cached=100 callbacks=0
@@ -46,11 +47,24 @@ test_older_entry_answers_at_once_with_one_refresh_behind() {
 	equal "$(path_queries a)" 1
 }
 
+test_entry_that_no_probe_confirms_is_refreshed_early() {
+	local i
+
+	known
+	ctl probes ignore b 1 1
+	for ((i = 0; i < 20; i++)); do
+		ulp a run dst=192.0.2.2
+		has cached=1 callbacks=0
+		sleep 2
+	done
+	between "$(path_queries a)" 7 12
+}
+
 test_refresh_that_the_sa_refuses_is_not_repeated() {
 	local i
 
 	known
-	sleep 6
+	sleep 46
 	ctl sa refuse 100
 	for ((i = 0; i < 5; i++)); do
 		answers a path 192.0.2.2
@@ -77,7 +91,7 @@ test_silent_sa_leaves_known_peers_answered() {
 	has ok=100 stale=100 "dlid=$(lid_of b)"
 	between "$(field ms)" 900 5000
 	sleep 30
-	between "$(path_queries a)" 1 6
+	between "$(sa_queries a)" 1 8
 	refuses sa-silent a path 192.0.2.2 no-stale timeout 2000
 	refuses sa-silent a path 192.0.2.2 fresh timeout 2000
 	answers a path 192.0.2.2 timeout 100
@@ -120,6 +134,7 @@ test_sm_events_expire_entries() {
 
 test_entry_never_outlives_a_port_going_down() {
 	known
+	ctl sa only a 1 attr 0x35 mask 0x800
 	ctl link a 1 down
 	eventually 5 gives reason=port-down a path 192.0.2.2
 	ctl sa drop 100
@@ -186,7 +201,7 @@ move_b() {
 	has stale=false "dlid=$OLD"
 }
 
-test_peers_new_lid_is_learnt_by_report_refresh_or_expiry() {
+test_peers_new_lid_is_learnt_by_report_probe_or_expiry() {
 	local gid
 
 	gid=$(gid_of b)
@@ -201,16 +216,17 @@ test_peers_new_lid_is_learnt_by_report_refresh_or_expiry() {
 	gives "dlid=$NEW" a path gid "$gid"
 
 	move_b
-	param path_refresh_s 0
-	gives "dlid=$OLD" a path gid "$gid"
+	gives "dlid=$OLD" a path gid "$gid" no-confirm
 	sleep 0.5
-	param path_refresh_s 1000
-	gives "dlid=$NEW" a path gid "$gid"
+	gives "dlid=$NEW" a path gid "$gid" no-confirm
 
+	param path_confirm_ms 600000
 	move_b
 	gives "dlid=$OLD" a path gid "$gid"
 	param path_ttl_s 1
 	gives "dlid=$NEW" a path gid "$gid"
+	param path_confirm_ms 100
+	ctl event a 1 reregister
 }
 
 test_failover_fails_no_request_and_causes_no_burst() {

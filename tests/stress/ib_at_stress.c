@@ -195,7 +195,8 @@ static void object_start(struct worker *worker, struct object *object)
 		ipv6_addr_set(&args->dst.sin6.sin6_addr, htonl(0x20010db8), 0, 0, htonl(2));
 	}
 	object->opts = (struct ib_at_path_opts){
-		.flags = IB_AT_HAS_SERVICE_ID | (below(worker, 8) ? 0 : IB_AT_FRESH),
+		.flags = IB_AT_HAS_SERVICE_ID | (below(worker, 8) ? 0 : IB_AT_FRESH) |
+			 (below(worker, 2) ? 0 : IB_AT_CONFIRM),
 		.service_id = cpu_to_be64(below(worker, 16)),
 	};
 	object->paths = (struct ib_at_paths){ .paths = &object->result.route.path, .max = 1 };

@@ -162,7 +162,16 @@ static int cm_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 		break;
 	case RDMA_CM_EVENT_ROUTE_RESOLVED:
 		lookup->route.path = *id->route.path_rec;
+		if (!lookup->job->options.connect)
+			break;
+		status = rdma_connect_locked(id, &(struct rdma_conn_param){ .qp_num = 2 });
+		if (!status)
+			return 0;
 		break;
+	case RDMA_CM_EVENT_REJECTED:
+		status = 0;
+		break;
+	case RDMA_CM_EVENT_UNREACHABLE:
 	case RDMA_CM_EVENT_ADDR_ERROR:
 	case RDMA_CM_EVENT_ROUTE_ERROR:
 		break;

@@ -63,7 +63,8 @@ static void lookup_init(struct job *job, struct lookup *lookup, u32 index)
 
 	lookup->opts = (struct ib_at_path_opts){
 		.flags = (options->service ? IB_AT_HAS_SERVICE_ID : 0) |
-			 (options->fresh ? IB_AT_FRESH : 0),
+			 (options->fresh ? IB_AT_FRESH : 0) |
+			 (options->confirm ? IB_AT_CONFIRM : 0),
 		.service_id = cpu_to_be64(options->service + index % (u32)options->services),
 	};
 	ib_at_req_init(&lookup->req, &job->client, req_done, 0);
@@ -127,6 +128,11 @@ static struct job *job_start(const struct options *options)
 			lookup->status = ret;
 			job_put(job);
 		}
+		if (options->serial) {
+			job_put(job);
+			wait_for_completion(&job->idle);
+			atomic_set(&job->pending, 1);
+		}
 	}
 	job_put(job);
 	return job;
@@ -147,7 +153,7 @@ static void show_route(struct seq_buf *out, struct ib_at_route *route)
 
 static int job_finish(struct job *job, struct seq_buf *out)
 {
-	unsigned int origins[IB_AT_FROM_STALE + 1] = {}, ok = 0, dlids = 0;
+	unsigned int origins[IB_AT_FROM_STALE + 1] = {}, ok = 0, dlids = 0, confirmed = 0;
 	struct lookup *lookup, *good = NULL, *bad = NULL;
 	char text[IB_AT_ERROR_TEXT_SIZE];
 
@@ -161,6 +167,7 @@ static int job_finish(struct job *job, struct seq_buf *out)
 		}
 		dlids += !good || good->route.path.ib.dlid != lookup->route.path.ib.dlid;
 		origins[lookup->route.origin]++;
+		confirmed += lookup->route.confirmed;
 		good = lookup;
 		ok++;
 	}
@@ -168,7 +175,7 @@ static int job_finish(struct job *job, struct seq_buf *out)
 	seq_buf_printf(out, "\"ok\":%u,\"failed\":%llu,\"callbacks\":%d,\"cached\":%u,\"stale\":%u",
 		       ok, job->options.count - ok, atomic_read(&job->callbacks),
 		       origins[IB_AT_FROM_CACHE], origins[IB_AT_FROM_STALE]);
-	seq_buf_printf(out, ",\"dlids\":%u,\"ms\":%llu", dlids,
+	seq_buf_printf(out, ",\"confirmed\":%u,\"dlids\":%u,\"ms\":%llu", confirmed, dlids,
 		       div_u64(job->ended - job->started, NSEC_PER_MSEC));
 	if (good) {
 		last_route = good->route;

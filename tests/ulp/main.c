@@ -22,6 +22,9 @@
  *   peers=N   look-up i adds i % N to dst or dgid
  *   service=  a service ID; for cm, its low 16 bits are the port number
  *   services=N  look-up i adds i % N to it
+ *   confirm=1 IB_AT_CONFIRM
+ *   serial=1  with run: each look-up starts when the last has ended
+ *   connect=1 for cm: connect too. Nobody listens, so the peer's refusal is success.
  *   forget=1  with time: fail the neighbour entry before each look-up
  */
 
@@ -43,7 +46,8 @@ static const struct {
 } numbers[] = {
 	NUMBER(ifindex), NUMBER(tos), NUMBER(via), NUMBER(timeout), NUMBER(count), NUMBER(peers),
 	NUMBER(service), NUMBER(services), NUMBER(fresh), NUMBER(forget), NUMBER(rounds),
-	NUMBER(dlid), NUMBER(sl), NUMBER(port),
+	NUMBER(dlid), NUMBER(sl), NUMBER(port), NUMBER(confirm), NUMBER(serial),
+	NUMBER(connect),
 };
 
 static const struct {

@@ -30,6 +30,7 @@ static void finish_gid(struct lookup *lookup)
 	lookup->route.addr.local = lookup->paths.local;
 	lookup->route.addr.dgid = lookup->route.path.dgid;
 	lookup->route.origin = lookup->paths.origin;
+	lookup->route.confirmed = lookup->paths.confirmed;
 }
 
 static int start_reverse(struct lookup *lookup)

@@ -24,6 +24,9 @@ struct options {
 	u64 service;
 	u64 services;
 	u64 fresh;
+	u64 confirm;
+	u64 serial;
+	u64 connect;
 	u64 forget;
 	u64 rounds;
 	u64 dlid;

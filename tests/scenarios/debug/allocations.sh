@@ -81,7 +81,10 @@ test_short_commands() {
 	sweep cold tries flushed=0 cache flush
 }
 
-warm() { answers a path gid $B_GID fresh; }
+warm() {
+	answers a cache flush
+	answers a path gid $B_GID
+}
 
 refreshing_hit() {
 	ulp a run way=gid dgid=$B_GID
@@ -90,9 +93,17 @@ refreshing_hit() {
 }
 
 test_refresh() {
-	param path_refresh_s 0
+	param path_confirm_ms 0
+	ctl probes ignore b 1 1
 	sweep warm refreshing_hit
-	param path_refresh_s 5
+	ctl probes ignore b 1 0
+	param path_confirm_ms 100
+}
+
+test_confirmation() {
+	param path_confirm_ms 0
+	sweep warm tries "dlid=$(lid_of b)" path gid $B_GID
+	param path_confirm_ms 100
 }
 
 burst() {

@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IB_AT_SA_PROBE_H
+#define IB_AT_SA_PROBE_H
+
+#include "core/params.h"
+#include "core/request.h"
+#include "sa/key.h"
+
+/**
+ * struct ib_at_peer_key - all of a path that a probe tries; it has no padding
+ * @dgid: the peer
+ * @sguid: the local GID's low half
+ * @dlid: the peer's LID, or its router's
+ * @slid: the local LID
+ * @pkey_index: the partition's place in the port's table
+ * @gid_index: the local GID's
+ * @sl: the service level
+ */
+struct ib_at_peer_key {
+	union ib_gid dgid;
+	__be64 sguid;
+	u16 dlid;
+	u16 slid;
+	u16 pkey_index;
+	u8 gid_index;
+	u8 sl;
+};
+
+/**
+ * struct ib_at_peer - the far end of cached paths; found under RCU, through their entries
+ * @node: in its prober's table
+ * @rcu: once out of it
+ * @key: what its paths have in common
+ * @prober: its port's, whose lock guards @node and all below
+ * @probe: the one that is queued or sent; read without the lock
+ * @confirmed_at: when it or the SA last vouched for @key; likewise
+ * @skip_until: when to probe it again, if it is @ignored; likewise
+ * @ref: its entries and its probes
+ * @unanswered: probes that have died since @confirmed_at; read without the lock
+ * @ignored: how often in a row the SA knew it, but it did not answer; likewise
+ * @suspect: a probe has been late since @confirmed_at; likewise
+ * @routed: it is in another subnet
+ */
+struct ib_at_peer {
+	union {
+		struct hlist_node node;
+		struct rcu_head rcu;
+	};
+	struct ib_at_peer_key key;
+	struct ib_at_prober *prober;
+	struct ib_at_probe *probe;
+	unsigned long confirmed_at;
+	unsigned long skip_until;
+	refcount_t ref;
+	u8 unanswered;
+	u8 ignored;
+	bool suspect;
+	bool routed;
+};
+
+enum ib_at_probe_state {
+	IB_AT_PROBE_ANSWERED,
+	IB_AT_PROBE_RUNNING,
+	/* It may still be answered, but the SA should be asked too. */
+	IB_AT_PROBE_LATE,
+	IB_AT_PROBE_NONE,
+};
+
+/**
+ * struct ib_at_prober_ops - what follows from a probe
+ * @late: for a probe that ran behind a hit on @key; no lock is held
+ * @gone: neither @dgid nor the SA vouches for it; must not sleep
+ */
+struct ib_at_prober_ops {
+	void (*late)(struct ib_at_port *port, const struct ib_at_key *key);
+	void (*gone)(struct ib_at_port *port, const union ib_gid *dgid, u16 pkey);
+};
+
+static inline bool ib_at_peer_is_confirmed(const struct ib_at_peer *peer)
+{
+	return jiffies - READ_ONCE(peer->confirmed_at) <
+	       READ_ONCE(ib_at_params.path_confirm_ms) * HZ / (unsigned int)MSEC_PER_SEC;
+}
+
+struct ib_at_peer *ib_at_peer_get(const struct ib_at_port_state *state, const struct ib_at_key *key,
+				  const struct sa_path_rec *path, unsigned long vouched_at);
+void ib_at_peer_put(struct ib_at_peer *peer);
+void ib_at_peer_is_gone(struct ib_at_prober *prober, const struct ib_at_key *key);
+
+bool ib_at_probe_behind(struct ib_at_peer *peer, const struct ib_at_key *key);
+enum ib_at_probe_state ib_at_probe_wait(struct ib_at_attempt *attempt, struct ib_at_peer *peer,
+					const struct ib_at_key *key, bool sa_silent);
+
+struct ib_at_prober *ib_at_prober_create(struct ib_at_port *port,
+					 const struct ib_at_prober_ops *ops);
+void ib_at_prober_stop(struct ib_at_prober *prober);
+void ib_at_prober_put(struct ib_at_prober *prober);
+
+#endif

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0
+/* How a question is answered: from the cache, by the SA, stale, or by the asker's fallback. */
+
+#include "sa/question.h"
+
+#define DECLINED_BITS 12
+
+/* The hashes of keys that were declined, mixed with the second; under the query lock. */
+static u32 declined[1 << DECLINED_BITS];
+
+/* Has the SA been silent for @span? If not, the request tries again when it could be. */
+static bool silence_reached(struct ib_at_attempt *attempt, const struct ib_at_sa *sa,
+			    unsigned long span)
+{
+	unsigned long silence = ib_at_sa_silence(sa);
+
+	return silence >= span || ib_at_reached(attempt, jiffies + span - silence);
+}
+
+/* Is there an outage? At its deadline, a request counts one that took half of its time. */
+bool ib_at_sa_silent_for(struct ib_at_attempt *attempt, const struct ib_at_sa *sa)
+{
+	if (attempt->expired && ib_at_sa_silence(sa) > (jiffies - ib_at_started(attempt)) / 2)
+		return true;
+	return silence_reached(attempt, sa, ib_at_sa_silent_after(sa));
+}
+
+/* The entry, if the question may have it now. Sets the origin. */
+static struct ib_at_answer *consult_cache(struct ib_at_attempt *attempt,
+					  struct ib_at_question *question, bool *refresh_due)
+{
+	struct ib_at_sa *sa = question->state->port->sa;
+	enum ib_at_freshness freshness;
+	struct ib_at_answer *entry;
+
+	if (question->flags & IB_AT_FRESH)
+		return NULL;
+	entry = ib_at_cache_find(question->type->cache, &question->key);
+	if (!entry)
+		return NULL;
+	freshness = ib_at_freshness(entry, &question->lifetimes, &question->state->gens,
+				    ib_at_sa_silence(sa), jiffies);
+	if (freshness <= IB_AT_REFRESH_DUE) {
+		*refresh_due = freshness == IB_AT_REFRESH_DUE;
+		question->origin = IB_AT_FROM_CACHE;
+		return entry;
+	}
+	if (freshness == IB_AT_INVALID || question->flags & IB_AT_NO_STALE ||
+	    !ib_at_sa_silent_for(attempt, sa))
+		return NULL;
+	if (!ib_at_in_background(attempt->req))
+		ib_at_sa_poll(sa);
+	question->origin = IB_AT_FROM_STALE;
+	return entry;
+}
+
+/* Returns false, and does nothing, for a key that was declined within a second or two. */
+static bool decline_once(const struct ib_at_key *key)
+{
+	u32 hash = ib_at_key_hash(key, sizeof(*key), 0), second = jiffies / HZ;
+	u32 *slot = &declined[hash_32(hash, DECLINED_BITS)];
+
+	lockdep_assert_held(&ib_at_query_lock);
+
+	if (hash + second - *slot <= 1)
+		return false;
+	*slot = hash + second;
+	return true;
+}
+
+/* Why a request is better served by its fallback. Our window must not slow what we cannot save. */
+static enum ib_at_reason why_decline(struct ib_at_attempt *attempt,
+				     const struct ib_at_question *question, bool joined)
+{
+	struct ib_at_sa *sa = question->state->port->sa;
+
+	if (silence_reached(attempt, sa, IB_AT_FALLBACK_MS * HZ / MSEC_PER_SEC)) {
+		ib_at_sa_poll(sa);
+		return IB_AT_SA_SILENT;
+	}
+	if (joined || ib_at_shared_query_find(&question->key) ||
+	    ib_at_sa_keeps_up(sa, IB_AT_FALLBACK_MS) || !decline_once(&question->key))
+		return IB_AT_OK;
+	return IB_AT_SA_BUSY;
+}
+
+/* To have waited in our own queue, beside an SA that answers, is not to have met silence. */
+static enum ib_at_reason why_unanswered(struct ib_at_attempt *attempt,
+					const struct ib_at_shared_query *shared)
+{
+	if (!attempt->expired || READ_ONCE(shared->query.busy))
+		return IB_AT_SA_BUSY;
+	return READ_ONCE(shared->query.sends) > 1 ||
+			       ib_at_sa_silent_for(attempt, shared->query.sa) ?
+		       IB_AT_SA_SILENT :
+		       IB_AT_SA_BUSY;
+}
+
+static struct ib_at_answer *ask_locked(struct ib_at_attempt *attempt,
+				       struct ib_at_question *question, bool *refresh_due)
+{
+	struct ib_at_shared_query *shared = NULL;
+	enum ib_at_reason reason = IB_AT_OK;
+	struct ib_at_answer *entry;
+	int ret;
+
+	if (attempt->pending)
+		shared = ib_at_shared_query_joined(attempt, question);
+	if (shared && shared->answer)
+		return shared->answer;
+	/* Answers are stored under the lock, so none slips between this and joining. */
+	entry = consult_cache(attempt, question, refresh_due);
+	if (entry)
+		return entry;
+	if (shared && shared->ended) {
+		ret = ib_at_fail(attempt, shared->reason);
+		attempt->req->error.sa_status = shared->sa_status;
+		return ERR_PTR(ret);
+	}
+
+	if (ib_at_has_fallback(attempt->req))
+		reason = why_decline(attempt, question, shared);
+	if (reason)
+		return ERR_PTR(ib_at_fail(attempt, reason));
+	if (!attempt->pending)
+		return ERR_PTR(-EINPROGRESS);
+	if (!shared)
+		shared = ib_at_shared_query_join(attempt, question);
+	if (!shared)
+		return ERR_PTR(ib_at_fail(attempt, IB_AT_NO_MEMORY));
+	return ERR_PTR(ib_at_defer(attempt, why_unanswered(attempt, shared)));
+}
+
+struct ib_at_answer *ib_at_ask_slowly(struct ib_at_attempt *attempt,
+				      struct ib_at_question *question)
+{
+	struct ib_at_answer *answer = NULL;
+	bool refresh_due = false;
+
+	question->origin = IB_AT_FROM_SA;
+	if (!attempt->pending)
+		answer = consult_cache(attempt, question, &refresh_due);
+	if (!answer && !attempt->pending && !ib_at_has_fallback(attempt->req))
+		return ERR_PTR(-EINPROGRESS);
+	if (!answer) {
+		spin_lock_bh(&ib_at_query_lock);
+		answer = ask_locked(attempt, question, &refresh_due);
+		spin_unlock_bh(&ib_at_query_lock);
+	}
+	if (refresh_due && !ib_at_in_background(attempt->req))
+		ib_at_refresh(question, answer);
+	return answer;
+}

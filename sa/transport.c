@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Posting MADs to the SA, so that the reply to any send of a query is heard.
+ *
+ * A query for one record keeps its transaction ID: its first MAD stays posted,
+ * and resends expect no reply of their own. Each send of a table query takes a
+ * new ID, because a reused one can splice two RMPP tables into one that looks good.
+ */
+
+#include <linux/random.h>
+#include <linux/slab.h>
+
+#include "core/stats.h"
+#include "core/trace.h"
+#include "sa/transport.h"
+
+#define SA_CLASS_VERSION 2
+
+/**
+ * struct ib_at_sm - the way to the SM during one generation of a port
+ * @ref: the transport, and each MAD sent this way
+ * @ah: its address handle
+ * @generation: the generation
+ * @lid: its LID
+ * @pkey_index: the default partition's place in the port's table
+ */
+struct ib_at_sm {
+	struct kref ref;
+	struct ib_ah *ah;
+	u32 generation;
+	u16 lid;
+	u16 pkey_index;
+};
+
+static void sm_free(struct kref *ref)
+{
+	struct ib_at_sm *sm = container_of(ref, struct ib_at_sm, ref);
+
+	rdma_destroy_ah(sm->ah, 0);
+	kfree(sm);
+}
+
+void ib_at_sm_put(struct ib_at_sm *sm)
+{
+	kref_put(&sm->ref, sm_free);
+}
+
+struct ib_at_sm *ib_at_sm_create(struct ib_at_sa_transport *transport,
+				 const struct ib_at_port_state *state)
+{
+	const struct ib_at_pkey_entry *pkey = ib_at_port_find_pkey(state, IB_DEFAULT_PKEY_FULL);
+	struct rdma_ah_attr attr = { .type = RDMA_AH_ATTR_TYPE_IB };
+	struct ib_at_port *port = state->port;
+	struct ib_at_sm *sm;
+
+	rdma_ah_set_dlid(&attr, state->sm_lid);
+	rdma_ah_set_sl(&attr, state->sm_sl);
+	rdma_ah_set_port_num(&attr, port->num);
+	if (rdma_is_grh_required(port->device, port->num)) {
+		rdma_ah_set_ah_flags(&attr, IB_AH_GRH);
+		rdma_ah_set_subnet_prefix(&attr, state->gids[0].gid.global.subnet_prefix);
+		rdma_ah_set_interface_id(&attr, cpu_to_be64(IB_SA_WELL_KNOWN_GUID));
+	}
+
+	sm = kmalloc(sizeof(*sm), GFP_NOIO);
+	if (!sm)
+		return NULL;
+	sm->ah = rdma_create_ah(transport->agent->qp->pd, &attr, RDMA_CREATE_AH_SLEEPABLE);
+	if (IS_ERR(sm->ah)) {
+		kfree(sm);
+		return NULL;
+	}
+	kref_init(&sm->ref);
+	sm->generation = state->gens.latest;
+	sm->lid = state->sm_lid;
+	sm->pkey_index = pkey ? pkey->index : 0;
+	return sm;
+}
+
+/* Returns false if the listener's reply had ceased to count. */
+bool ib_at_transport_unlink(struct ib_at_sa_transport *transport,
+			    struct ib_at_sa_listener *listener)
+{
+	lockdep_assert_held(&transport->lock);
+
+	if (list_empty(&listener->node))
+		return false;
+	list_del_init(&listener->node);
+	transport->listening--;
+	ib_at_stat_dec(IB_AT_STAT_SA_POSTED);
+	return true;
+}
+
+/* It is freed in send_handler(), which first takes the lock. */
+static void listener_cancel(struct ib_at_sa_transport *transport,
+			    struct ib_at_sa_listener *listener)
+{
+	ib_at_transport_unlink(transport, listener);
+	ib_cancel_mad(listener->buf);
+}
+
+void ib_at_transport_cancel(struct ib_at_sa_transport *transport,
+			    const struct ib_at_sa_query *query)
+{
+	struct ib_at_sa_listener *listener, *next;
+
+	list_for_each_entry_safe(listener, next, &transport->listeners, node)
+		if (listener->query == query)
+			listener_cancel(transport, listener);
+}
+
+static struct ib_at_sa_listener *first_listener(struct ib_at_sa_transport *transport,
+						const struct ib_at_sa_query *query)
+{
+	struct ib_at_sa_listener *listener;
+
+	list_for_each_entry(listener, &transport->listeners, node)
+		if (listener->query == query)
+			return listener;
+	return NULL;
+}
+
+/* A slow SA answers the oldest, so the newest go, and first those whose query has another. */
+static void trim_listeners(struct ib_at_sa_transport *transport, unsigned int max)
+{
+	struct ib_at_sa_listener *listener, *prev;
+
+	if (transport->listening <= max)
+		return;
+	list_for_each_entry_safe_reverse(listener, prev, &transport->listeners, node)
+		if (transport->listening > max &&
+		    first_listener(transport, listener->query) != listener)
+			listener_cancel(transport, listener);
+	while (transport->listening > max)
+		listener_cancel(transport, list_last_entry(&transport->listeners,
+							   struct ib_at_sa_listener, node));
+}
+
+static struct ib_mad_send_buf *mad_create(struct ib_at_sa_transport *transport,
+					  struct ib_at_sa_query *query)
+{
+	struct ib_mad_send_buf *buf;
+	struct ib_sa_mad *mad;
+
+	buf = ib_create_send_mad(transport->agent, 1, transport->sm->pkey_index, 0, IB_MGMT_SA_HDR,
+				 IB_MGMT_SA_DATA, GFP_ATOMIC | __GFP_NOWARN, IB_MGMT_BASE_VERSION);
+	if (IS_ERR(buf))
+		return NULL;
+	mad = buf->mad;
+	mad->mad_hdr.base_version = IB_MGMT_BASE_VERSION;
+	mad->mad_hdr.mgmt_class = IB_MGMT_CLASS_SUBN_ADM;
+	mad->mad_hdr.class_version = SA_CLASS_VERSION;
+	query->ops->fill(query, mad);
+	buf->ah = transport->sm->ah;
+	buf->context[1] = transport->sm;
+	return buf;
+}
+
+static struct ib_at_sa_listener *listener_create(struct ib_at_sa_transport *transport,
+						 struct ib_at_sa_query *query,
+						 struct ib_mad_send_buf *buf)
+{
+	struct ib_at_sa_listener *listener = kmalloc(sizeof(*listener), GFP_ATOMIC | __GFP_NOWARN);
+	struct ib_mad_hdr *hdr = buf->mad;
+
+	if (!listener)
+		return NULL;
+	*listener = (struct ib_at_sa_listener){
+		.buf = buf,
+		.query = query,
+		.sm = transport->sm,
+		.sent_at = query->sent_at,
+		.seq = query->seq,
+		.shared = hdr->method != IB_SA_METHOD_GET_TABLE,
+	};
+	hdr->tid = cpu_to_be64((u64)transport->agent->hi_tid << 32 | ++transport->last_tid);
+	buf->context[0] = listener;
+	buf->timeout_ms = IB_AT_MAX_TIMEOUT_MS;
+	return listener;
+}
+
+/* A send that cannot be posted is as one that was lost. */
+void ib_at_transport_send(struct ib_at_sa_transport *transport, struct ib_at_sa_query *query,
+			  unsigned int max_listeners)
+{
+	struct ib_at_sa_listener *first, *listener = NULL;
+	struct ib_mad_send_buf *buf;
+	struct ib_mad_hdr *hdr;
+
+	lockdep_assert_held(&transport->lock);
+
+	buf = mad_create(transport, query);
+	if (!buf)
+		return;
+	hdr = buf->mad;
+	trim_listeners(transport, max_listeners);
+	first = query->sends > 1 ? first_listener(transport, query) : NULL;
+	if (first && first->shared) {
+		hdr->tid = ((struct ib_mad_hdr *)first->buf->mad)->tid;
+	} else {
+		trim_listeners(transport, max_listeners - 1);
+		listener = listener_create(transport, query, buf);
+		if (!listener)
+			goto free;
+	}
+
+	trace_ib_at_sa_send(transport->agent, hdr, query->sends);
+	if (ib_post_send_mad(buf, NULL))
+		goto free;
+	kref_get(&transport->sm->ref);
+	if (listener) {
+		kref_get(&query->ref);
+		list_add_tail(&listener->node, &transport->listeners);
+		transport->listening++;
+		ib_at_stat_inc(IB_AT_STAT_SA_POSTED);
+	}
+	return;
+
+free:
+	kfree(listener);
+	ib_free_send_mad(buf);
+}
+
+static void recv_handler(struct ib_mad_agent *agent, struct ib_mad_send_buf *buf,
+			 struct ib_mad_recv_wc *wc)
+{
+	struct ib_at_sa_transport *transport = agent->context;
+	struct ib_at_sa_listener *listener;
+	struct ib_at_sa_reply reply;
+
+	/* Anyone can send us a request with our own transaction ID in it. */
+	listener = buf ? buf->context[0] : NULL;
+	if (!listener)
+		goto free;
+	/* The MAD layer compares the LID only when there is no GRH. */
+	if (wc->wc->slid != listener->sm->lid) {
+		ib_at_stat_inc(IB_AT_STAT_SA_FOREIGN);
+		goto free;
+	}
+
+	ib_at_sa_reply_open(&reply, buf->mad, wc, listener->query->ops->record_size);
+	reply.generation = listener->sm->generation;
+	trace_ib_at_sa_reply(agent, buf->mad, reply.status);
+	ib_at_stat_inc(reply.reason == IB_AT_SA_BUSY ? IB_AT_STAT_SA_BUSY : IB_AT_STAT_SA_REPLIES);
+	transport->replied(listener, &reply);
+free:
+	ib_free_recv_mad(wc);
+}
+
+/* The end of every MAD, after its reply if it had one. */
+static void send_handler(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
+{
+	struct ib_at_sa_listener *listener = wc->send_buf->context[0];
+	struct ib_at_sa_transport *transport = agent->context;
+	struct ib_at_sm *sm = wc->send_buf->context[1];
+
+	spin_lock_bh(&transport->lock);
+	if (listener)
+		ib_at_transport_unlink(transport, listener);
+	spin_unlock_bh(&transport->lock);
+
+	ib_free_send_mad(wc->send_buf);
+	ib_at_sm_put(sm);
+	if (listener)
+		ib_at_sa_query_put(listener->query);
+	kfree(listener);
+}
+
+int ib_at_transport_init(struct ib_at_sa_transport *transport, struct ib_at_port *port,
+			 void (*replied)(struct ib_at_sa_listener *listener,
+					 struct ib_at_sa_reply *reply))
+{
+	transport->replied = replied;
+	transport->last_tid = get_random_u32();
+	spin_lock_init(&transport->lock);
+	INIT_LIST_HEAD(&transport->listeners);
+	transport->agent = ib_register_mad_agent(port->device, port->num, IB_QPT_GSI, NULL,
+						 IB_MGMT_RMPP_VERSION, send_handler, recv_handler,
+						 transport, 0);
+	return PTR_ERR_OR_ZERO(transport->agent);
+}
+
+/* Waits for every handler. */
+void ib_at_transport_destroy(struct ib_at_sa_transport *transport)
+{
+	ib_unregister_mad_agent(transport->agent);
+}

@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IB_AT_SA_TRANSPORT_H
+#define IB_AT_SA_TRANSPORT_H
+
+#include <linux/kref.h>
+
+#include "host/port.h"
+#include "sa/wire.h"
+
+struct ib_at_sa_query;
+
+/**
+ * struct ib_at_sa_query_ops - one kind of query
+ * @fill: writes method, attribute, mask and data into a zeroed MAD, under the
+ *	client's lock, for each send
+ * @done: gets the reply, or %IB_AT_SA_SILENT when the sends have run out. It
+ *	is called in process context with no lock held, at most once for each
+ *	submission, and may still come after a cancel.
+ * @release: frees the query, in any context, once the MAD layer has let go
+ * @record_size: the size of one record of the attribute
+ * @optional: an SA may take long over it or ignore it, and still be well. It is
+ *	sent once, and given up after its longest gap.
+ */
+struct ib_at_sa_query_ops {
+	void (*fill)(struct ib_at_sa_query *query, struct ib_sa_mad *mad);
+	void (*done)(struct ib_at_sa_query *query, struct ib_at_sa_reply *reply);
+	void (*release)(struct kref *ref);
+	unsigned int record_size;
+	bool optional;
+};
+
+/* Each has a queue, and a share of the window that the others cannot take. */
+enum ib_at_sa_class {
+	IB_AT_SA_CALLER,
+	IB_AT_SA_LEASE,
+	IB_AT_SA_REFRESH,
+	IB_AT_SA_BACKGROUND,
+	IB_AT_SA_CLASSES
+};
+
+/**
+ * struct ib_at_sa_effort - how much an answer is wanted
+ * @class: an &enum ib_at_sa_class
+ * @max_sends: after so many, only listen; 0 for no limit
+ * @max_gap_ms: the longest wait before a resend; 0 for %IB_AT_MAX_GAP_MS
+ */
+struct ib_at_sa_effort {
+	u8 class;
+	u8 max_sends;
+	unsigned int max_gap_ms;
+};
+
+enum ib_at_sa_query_state {
+	IB_AT_SA_IDLE,
+	IB_AT_SA_QUEUED,
+	IB_AT_SA_SENT,
+	/* A later send has been answered, or the SA has said "later". */
+	IB_AT_SA_LOST,
+};
+
+/**
+ * struct ib_at_sa_query - a question to the SA; its client's lock guards it
+ * @ref: the owner, the client unless it is idle, and each MAD that is posted
+ * @ops: its kind
+ * @sa: its client
+ * @node: in a queue, or in the window
+ * @effort: how much it is wanted
+ * @sent_at: the time of its latest send
+ * @resend_at: when it is sent again, once lost; in jiffies
+ * @seq: the number of its latest send, among the port's
+ * @sends: how many since the port last changed
+ * @state: an &enum ib_at_sa_query_state
+ * @cancelled: its owner has left, but what was sent still loads the SA
+ * @busy: the SA has said "later"
+ */
+struct ib_at_sa_query {
+	struct kref ref;
+	const struct ib_at_sa_query_ops *ops;
+	struct ib_at_sa *sa;
+	struct list_head node;
+	struct ib_at_sa_effort effort;
+	ktime_t sent_at;
+	unsigned long resend_at;
+	u32 seq;
+	unsigned int sends;
+	u8 state;
+	bool cancelled;
+	bool busy;
+};
+
+/**
+ * struct ib_at_sa_listener - a posted MAD, which hears the reply to its transaction ID
+ * @node: in its transport's list; empty once its reply no longer counts
+ * @buf: the MAD
+ * @query: what it asks
+ * @sm: where it went
+ * @sent_at: when
+ * @seq: its query's number at that time
+ * @shared: its query's later sends take the same transaction ID
+ */
+struct ib_at_sa_listener {
+	struct list_head node;
+	struct ib_mad_send_buf *buf;
+	struct ib_at_sa_query *query;
+	struct ib_at_sm *sm;
+	ktime_t sent_at;
+	u32 seq;
+	bool shared;
+};
+
+/**
+ * struct ib_at_sa_transport - one port's MADs to the SA
+ * @agent: our own MAD agent, which hears only replies
+ * @replied: called in process context for each reply, without @lock
+ * @lock: the client's lock; guards all below
+ * @sm: NULL while the port is down or changing
+ * @listeners: oldest first
+ * @listening: their number
+ * @last_tid: the latest transaction ID
+ */
+struct ib_at_sa_transport {
+	struct ib_mad_agent *agent;
+	void (*replied)(struct ib_at_sa_listener *listener, struct ib_at_sa_reply *reply);
+	spinlock_t lock;	/* taken with softirqs off */
+	struct ib_at_sm *sm;
+	struct list_head listeners;
+	unsigned int listening;
+	u32 last_tid;
+};
+
+/* The owner cancels the query first, unless it is done. */
+static inline void ib_at_sa_query_put(struct ib_at_sa_query *query)
+{
+	kref_put(&query->ref, query->ops->release);
+}
+
+struct ib_at_sm *ib_at_sm_create(struct ib_at_sa_transport *transport,
+				 const struct ib_at_port_state *state);
+void ib_at_sm_put(struct ib_at_sm *sm);
+
+void ib_at_transport_send(struct ib_at_sa_transport *transport, struct ib_at_sa_query *query,
+			  unsigned int max_listeners);
+bool ib_at_transport_unlink(struct ib_at_sa_transport *transport,
+			    struct ib_at_sa_listener *listener);
+void ib_at_transport_cancel(struct ib_at_sa_transport *transport,
+			    const struct ib_at_sa_query *query);
+int ib_at_transport_init(struct ib_at_sa_transport *transport, struct ib_at_port *port,
+			 void (*replied)(struct ib_at_sa_listener *listener,
+					 struct ib_at_sa_reply *reply));
+void ib_at_transport_destroy(struct ib_at_sa_transport *transport);
+
+#endif

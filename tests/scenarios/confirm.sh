@@ -1,0 +1,229 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Peers confirm cached paths, and what fails to be confirmed is mended.
+#
+#   a --- switch --- b, c, and 200 ports with no host
+
+PORT1=fe80::2:c904:0:1
+
+setup() {
+	param ats_publish 0
+	host a
+	host b
+	ctl add hca c 1
+	ctl add ports 200
+	sm_start
+	up a ib0 192.0.2.1/24 2001:db8::1/64
+	up b ib0 192.0.2.2/24 2001:db8::2/64
+}
+
+# known: the API and the service have b's path, but it is no longer confirmed.
+known() {
+	param local_service 1
+	param path_ttl_s 60
+	ctl probes ignore b 1 0
+	eventually 30 answers a path 192.0.2.2 fresh
+	answers a cache flush
+	ibat cache flush >/dev/null
+	ulp a run dst=192.0.2.2
+	ulp a run way=cm dst=192.0.2.2
+	has ok=1
+	sleep 0.5
+	sa_reset
+}
+
+kill_b() {
+	ctl link b 1 down
+	sleep 2
+}
+
+revive_b() {
+	ctl link b 1 up
+	eventually 30 has_carrier b ib0
+}
+
+test_requests_share_one_probe_and_spare_the_sa() {
+	known
+	ulp a run dst=192.0.2.2 confirm=1 count=1000
+	has ok=1000 cached=1000 confirmed=1000 callbacks=1000
+	equal "$(probes a)" 1
+	equal "$(sa_queries a)" 0
+}
+
+test_a_confirmation_lasts_for_path_confirm_ms() {
+	known
+	param path_confirm_ms 3000
+	sleep 3
+	ulp a run dst=192.0.2.2 confirm=1
+	sleep 1
+	ulp a run dst=192.0.2.2 confirm=1
+	has confirmed=1 callbacks=0
+	param path_confirm_ms 0
+	ulp a run dst=192.0.2.2 confirm=1 count=5 serial=1
+	param path_confirm_ms 100
+	has confirmed=5 callbacks=5
+	equal "$(probes a)" 6
+}
+
+test_without_the_flag_a_hit_comes_at_once_and_the_probe_behind_it() {
+	known
+	ulp a run dst=192.0.2.2
+	has cached=1 confirmed=0 callbacks=0
+	equal "$(probes a)" 1
+	sleep 0.5
+	gives confirmed=false a path 192.0.2.2 no-confirm
+	sleep 0.5
+	answers a path 192.0.2.2
+	has cached=true stale=false confirmed=true
+	equal "$(sa_queries a)" 0
+}
+
+test_probes_stand_in_for_the_refresh_but_not_for_expiry() {
+	known
+	param path_ttl_s 20
+	sleep 10
+	gives cached=true a path 192.0.2.2
+	equal "$(path_queries a)" 0
+	sleep 10
+	gives cached=false a path 192.0.2.2
+}
+
+test_dead_peer_gets_no_route() {
+	known
+	kill_b
+	ulp a run way=cm dst=192.0.2.2
+	has failed=1 error=-EINVAL
+	refuses no-path a path 192.0.2.2
+	contains "$(ip -n a neighbour show 192.0.2.2)" lladdr
+	revive_b
+}
+
+test_new_lid_is_found_with_no_event_and_no_report() {
+	local old new
+
+	known
+	old=$(lid_of b) new=$((old + 300))
+	unheard a move_lid b $new
+	ulp a run way=cm dst=192.0.2.2 connect=1
+	has ok=1 dlid=$new
+	ulp a run dst=192.0.2.2
+	has "dlid=$old" confirmed=0
+	sleep 0.5
+	ulp a run dst=192.0.2.2
+	has dlid=$new callbacks=0
+	ctl event a 1 reregister
+}
+
+test_another_port_with_the_old_lid_confirms_nothing() {
+	local old
+
+	known
+	old=$(lid_of b)
+	unheard a move_lid b $((old + 1))
+	unheard a move_lid c "$old"
+	gives "dlid=$((old + 1))" a path 192.0.2.2
+	equal "$(probes a dlid)" "$old"
+	ctl event a 1 reregister
+}
+
+test_living_peer_gets_a_route_with_the_sa_dead() {
+	known
+	sm_signal STOP
+	ulp a run way=cm dst=192.0.2.2 timeout=500
+	has ok=1
+	param path_ttl_s 1
+	sleep 1
+	ulp a run way=cm dst=192.0.2.2 timeout=500
+	has ok=1
+	answers a path 192.0.2.2 timeout 100
+	has stale=true confirmed=true
+	sm_signal CONT
+}
+
+test_dead_peer_gets_three_probes_and_no_route_with_the_sa_dead() {
+	known
+	sm_signal STOP
+	ctl link b 1 down
+	ulp a run way=cm dst=192.0.2.2 timeout=500 count=3 serial=1
+	has failed=3
+	answers a path 192.0.2.2
+	has cached=true confirmed=false
+	equal "$(probes a)" 3
+	sm_signal CONT
+	revive_b
+}
+
+test_peer_that_ignores_probes_costs_the_sa_no_more_than_stock() {
+	local i
+
+	known
+	ctl probes ignore b 1 1
+	for ((i = 0; i < 20; i++)); do
+		ulp a run way=cm dst=192.0.2.2
+		has ok=1
+		sleep 0.5
+	done
+	equal "$(sa_queries a)" 20
+	between "$(probes a)" 2 4
+}
+
+test_probes_of_many_peers_are_paced_and_ask_the_sa_nothing() {
+	known
+	ulp a run way=gid dgid=$PORT1 peers=200 count=200
+	sleep 0.5
+	sa_reset
+	ulp a run way=gid dgid=$PORT1 peers=200 count=200 confirm=1
+	has confirmed=200 cached=200
+	equal "$(probes a)" 200
+	equal "$(sa_queries a)" 0
+}
+
+test_unprivileged_users_probes_are_bounded_and_refuse_no_cached_answer() {
+	local before
+
+	known
+	ulp a run way=gid dgid=$PORT1 peers=200 count=200
+	sleep 1.5
+	sa_reset
+	ANSWER=$(on a "${NOBODY[@]}" ibat -j path gid fe80::2:c904:0:{{1..9}{0..9},{1..9}{0..9}}{,})
+	lacks "$ANSWER" reason
+	between "$(probes a)" 1 128
+
+	before=$(counter neighbour_repairs)
+	kill_b
+	on a "${NOBODY[@]}" ibat path 192.0.2.2 2>/tmp/stderr || contains "$(</tmp/stderr)" 'no path'
+	sleep 2
+	equal "$(counter neighbour_repairs)" "$before"
+	revive_b
+}
+
+# retries DST: as a ULP does that never reports, every two seconds.
+retries() {
+	ulp a run way=cm "dst=$1"
+	has failed=1
+	sleep 2
+	ulp a run way=cm "dst=$1" connect=1
+	has ok=1 "dgid=$(gid_of b)"
+}
+
+test_replaced_hca_is_found_again_by_a_ulp_that_never_reports() {
+	known
+	replace_hca b 0x0002c90300000b01 192.0.2.2/24 2001:db8::2/64
+	sleep 2
+	retries 192.0.2.2
+	answers a resolve 2001:db8::2
+	replace_hca b 0x0002c90300000b02 192.0.2.2/24 2001:db8::2/64
+	sleep 2
+	retries 2001:db8::2
+}
+
+test_report_by_gid_alone_mends_the_neighbour_entry() {
+	known
+	param local_service 0
+	ulp a run way=gid "dgid=$(gid_of b)"
+	replace_hca b 0x0002c90300000b03 192.0.2.2/24
+	sleep 2
+	ulp a report
+	sleep 2
+	gives "dgid=$(gid_of b)" a resolve 192.0.2.2
+}

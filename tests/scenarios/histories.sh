@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Plays a seeded history of faults under unmodified rdma_cm, with the local service off
+# and then on, and compares. It plays HISTORIES of them, from seed SEED on.
+#
+#   a --- switch --- b, c, d
+
+PEERS=(b c d)
+STEPS=10
+
+setup() {
+	local i
+
+	param ats_publish 0
+	for i in a "${PEERS[@]}"; do
+		host "$i"
+	done
+	sm_start
+	up a ib0 192.0.2.1/24
+	for i in 0 1 2; do
+		up "${PEERS[i]}" ib0 "192.0.2.$((i + 2))/24"
+		# What ARP does depends on time, which differs between the two runs.
+		ip -n a neighbour add "192.0.2.$((i + 2))" dev ib0 \
+			lladdr "$(hwaddr_of "${PEERS[i]}" ib0)"
+		ip -n "${PEERS[i]}" neighbour add 192.0.2.1 dev ib0 lladdr "$(hwaddr_of a ib0)"
+	done
+}
+
+# write_history SEED: sets HISTORY. Each fault is followed by one or two bursts of routes.
+write_history() {
+	local step peer
+
+	RANDOM=$1 HISTORY=()
+	for ((step = 0; step < STEPS; step++)); do
+		peer=${PEERS[RANDOM % 3]}
+		pick 'slow '{20,700,1700,3000} lossy stop{,} mend{,,} restart 'idle '{1,6,50,61} \
+			{die,die,revive,revive,move,move_unheard,ignore,heed}" $peer"
+		((step == 0)) || HISTORY+=("$PICK")
+		for peer in $((RANDOM % 3)) $((RANDOM % 3)); do
+			pick 1 1 4 32
+			HISTORY+=("routes $peer $PICK $((RANDOM % 3 * 3 + 1))")
+		done
+	done
+}
+
+do_slow() { ctl sa delay "$1"; }
+do_lossy() { ctl sa lose 20; }
+do_stop() { sm_signal STOP; }
+do_idle() { sleep "$1"; }
+do_ignore() { ctl probes ignore "$1" 1 1; }
+do_heed() { ctl probes ignore "$1" 1 0; }
+
+do_mend() {
+	ctl sa clear
+	ctl sa only a 1
+	sm_signal CONT
+	sleep 2
+}
+
+do_restart() {
+	sm_stop
+	sm_start
+	sleep 2
+}
+
+do_die() {
+	ctl link "$1" 1 down
+	sleep 2
+}
+
+do_revive() {
+	sm_signal CONT
+	ctl link "$1" 1 up
+	eventually 30 port_active "$1"
+	sleep 2
+}
+
+do_move() {
+	port_active "$1" || return 0
+	NEXT_LID=$((NEXT_LID % 1000 + 1))
+	move_lid "$1" $((100 + NEXT_LID))
+	sleep 1
+}
+
+do_move_unheard() { unheard a do_move "$1"; }
+
+# do_routes PEER COUNT PORTS: sets OUTCOME to how many succeeded, and whether they are right.
+do_routes() {
+	local peer=${PEERS[$1]} ok
+
+	ulp a run way=cm "dst=192.0.2.$(($1 + 2))" "count=$2" service=5000 "services=$3" timeout=5000
+	find_field ok
+	ok=$FIELD
+	find_field dlid
+	OUTCOME="$ok right"
+	if ((ok)) && ! { port_active "$peer" && [[ $ANSWER == *'"dlids":1,'* ]] &&
+		((FIELD == $(<"/sys/class/infiniband/$peer/ports/1/lid"))); }; then
+		OUTCOME="$ok wrong"
+	fi
+}
+
+# play SERVICE: from a sound fabric and an empty cache. Sets OUTCOMES and QUERIES.
+play() {
+	local step peer
+
+	do_mend
+	for peer in "${PEERS[@]}"; do
+		do_heed "$peer"
+		port_active "$peer" || do_revive "$peer"
+	done
+	param local_service "$1"
+	ibat cache flush >/dev/null
+	ctl event a 1 reregister
+	ctl seed "$seed"
+	sleep 3
+	sa_reset
+	OUTCOMES=()
+	for step in "${HISTORY[@]}"; do
+		OUTCOME='0 right'
+		# shellcheck disable=SC2086
+		do_$step
+		OUTCOMES+=("$OUTCOME")
+		sleep 0.2
+	done
+	QUERIES=$(($(sa_count a 1 0x35) + $(sa_count a 1 0x01)))
+}
+
+# differs_at STEP WHAT
+differs_at() { fail "seed $seed: $2, after: $(IFS=,; echo "${HISTORY[*]:0:$1+1}")"; }
+
+test_service_is_never_worse_than_stock() {
+	local seed off stock i total_off=0 total_on=0 NEXT_LID=0
+
+	for ((seed = ${SEED:-1}; seed < ${SEED:-1} + ${HISTORIES:-3}; seed++)); do
+		write_history $seed
+		play 0
+		off=("${OUTCOMES[@]}") stock=$QUERIES
+		play 1
+		for i in "${!HISTORY[@]}"; do
+			[[ ${OUTCOMES[i]} == *right || ${off[i]} == *wrong ]] ||
+				differs_at "$i" 'a route names a dead or old LID'
+			[[ ${off[i]} == *wrong ]] || ((${OUTCOMES[i]% *} >= ${off[i]% *})) ||
+				differs_at "$i" "${OUTCOMES[i]% *} succeeded, and with stock ${off[i]% *}"
+		done
+		((QUERIES <= 2 * stock + 3)) || differs_at "$i" "$QUERIES queries, and stock $stock"
+		((total_off += stock, total_on += QUERIES))
+	done
+	echo "SA queries: $total_off with the service off, $total_on with it on"
+	between "$total_on" 1 "$total_off"
+}
