@@ -63,7 +63,7 @@ struct query {
 	};
 };
 
-/* @waiting, @delayed and @timeout_ms belong to @work. @stopping is set once no callback can come. */
+/* @waiting, @delayed and @timeout_ms are @work's. @stopping is set once no callback can come. */
 static struct {
 	struct socket *socket;
 	struct workqueue_struct *wq;

@@ -385,7 +385,7 @@ static bool may_probe(const struct ib_at_peer *peer, bool sa_silent)
 	if (READ_ONCE(peer->routed) || READ_ONCE(peer->unanswered) >= UNANSWERED_MAX)
 		return false;
 	return sa_silent || !READ_ONCE(peer->ignored) ||
-	       READ_ONCE(peer->skip_until) - jiffies > HZ << IGNORED_MAX;
+	       !time_in_range(READ_ONCE(peer->skip_until), jiffies, jiffies + (HZ << IGNORED_MAX));
 }
 
 /* The peer's probe, or a new one. Its entry may have gone, and the peer with it. */

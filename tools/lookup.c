@@ -319,8 +319,7 @@ int do_path(char **argv)
 		      PATH_OPTIONS | BIT(OPT_NO_CONFIRM) |
 			      (by == BY_IP ? ADDR_OPTIONS : GID_OPTIONS | BIT(OPT_COUNT)));
 	return report(IB_AT_CMD_PATH, by, &options,
-		      "name dst mac dev pkey dgid slid dlid sl mtu rate hop_limit "
-		      "cached stale confirmed");
+		      "name dst mac dev pkey dgid slid dlid sl mtu rate hop_limit cached stale confirmed");
 }
 
 int do_reverse(char **argv)
