@@ -6,8 +6,8 @@
 #include "core/ip.h"
 #include "core/trace.h"
 #include "sa/ib_sa_path.h"
-#include "sa/path_record.h"
 #include "sa/path_table.h"
+#include "sa/qos.h"
 
 #define QOS_CLASS_MAX 0xfff
 
@@ -42,18 +42,22 @@ static struct ib_at_answer *path_parse(const struct ib_at_shared_query *shared,
 	return answer;
 }
 
-static bool path_answered(const struct ib_at_shared_query *shared, struct ib_at_answer *answer)
+static bool path_keep(struct ib_at_port *port, struct ib_at_answer *answer)
 {
-	if (!answer->count) {
-		if (shared->trusted)
-			ib_at_peer_is_gone(shared->port->prober, &shared->key);
+	if (!answer->count)
 		return true;
-	}
 	rcu_read_lock();
-	answer->peer = ib_at_peer_get(rcu_dereference(shared->port->state), &shared->key,
+	answer->peer = ib_at_peer_get(rcu_dereference(port->state), &answer->key,
 				      ib_at_answer_paths(answer), answer->time);
 	rcu_read_unlock();
 	return answer->peer;
+}
+
+static void path_ended(struct ib_at_shared_query *shared)
+{
+	if (shared->answer && !shared->answer->count && shared->repairs)
+		ib_at_peer_is_gone(shared->port->prober, &shared->key);
+	ib_at_path_table_leave(shared);
 }
 
 static const struct ib_at_query_type path_type = {
@@ -64,9 +68,12 @@ static const struct ib_at_query_type path_type = {
 		.record_size = IB_AT_PATH_REC_SIZE,
 	},
 	.parse = path_parse,
-	.answered = path_answered,
-	.queued = ib_at_path_table_join,
-	.ended = ib_at_path_table_leave,
+	.keep = path_keep,
+	.submit = ib_at_path_table_submit,
+	.ended = path_ended,
+	.recall = ib_at_path_table_recall,
+	.is_coming = ib_at_path_table_is_coming,
+	.declined = ib_at_path_table_declined,
 	.cache = &ib_at_path_cache,
 	.cache_max = &ib_at_params.path_cache_max,
 	.item_size = sizeof(struct sa_path_rec),
@@ -167,6 +174,21 @@ static noinline struct ib_at_answer *unconfirmed_hit(struct ib_at_attempt *attem
 	return entry;
 }
 
+static noinline struct ib_at_answer *ask_with_opts(struct ib_at_attempt *attempt,
+						   struct ib_at_question *question,
+						   const struct ib_at_path_opts *opts)
+{
+	key_add_opts(&question->key, opts);
+	question->flags = opts->flags;
+	if (ib_at_is_one_way(attempt->req)) {
+		/* IPoIB asks as soon as it hears of a new SM, which may be before we do. */
+		if (ib_at_port_is_changing(question->state->port))
+			question->flags |= IB_AT_FRESH;
+		question->flags |= IB_AT_ONE_WAY;
+	}
+	return ib_at_qos_ask(attempt, question);
+}
+
 /* As ib_at_ask(). An answer with no path is the caller's to judge. */
 const struct ib_at_answer *ib_at_path_ask(struct ib_at_attempt *attempt,
 					  const struct ib_at_port_state *state,
@@ -182,13 +204,12 @@ const struct ib_at_answer *ib_at_path_ask(struct ib_at_attempt *attempt,
 	question.key.pkey = pkey;
 	question.key.num_paths = 1;
 	question.lifetimes = ib_at_path_lifetimes();
-	if (opts) {
-		key_add_opts(&question.key, opts);
-		question.flags = opts->flags;
-	}
 	attempt->stage = IB_AT_STAGE_SA;
 	*confirmed = true;
-	answer = ib_at_ask(attempt, &question);
+	if (opts && (opts->flags || opts->num_paths || opts->min_mtu))
+		answer = ask_with_opts(attempt, &question, opts);
+	else
+		answer = ib_at_ask(attempt, &question);
 	/* An answer that comes straight from the SA has no peer. */
 	if (!IS_ERR(answer) && answer->peer && unlikely(!ib_at_peer_is_confirmed(answer->peer)))
 		answer = unconfirmed_hit(attempt, &question, answer, confirmed);
@@ -233,10 +254,19 @@ ib_sa_comp_mask ib_at_path_compare(const struct sa_path_rec *a, const struct sa_
 
 int ib_at_path_cache_init(void)
 {
-	return ib_at_cache_init(&ib_at_path_cache, IB_AT_STAT_PATH_CACHE);
+	int ret = ib_at_cache_init(&ib_at_path_cache, IB_AT_STAT_PATH_CACHE);
+
+	if (ret)
+		return ret;
+	ret = ib_at_cache_init(&ib_at_qos_cache, IB_AT_STAT_QOS_CACHE);
+	if (ret)
+		ib_at_cache_destroy(&ib_at_path_cache);
+	return ret;
 }
 
 void ib_at_path_cache_exit(void)
 {
+	ib_at_path_tables_exit();
+	ib_at_cache_destroy(&ib_at_qos_cache);
 	ib_at_cache_destroy(&ib_at_path_cache);
 }

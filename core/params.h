@@ -4,6 +4,9 @@
 
 #include <linux/types.h>
 
+/* At this value tables go by their price, and at any other by the queue alone. */
+#define IB_AT_PATH_BATCH_DEFAULT 128
+
 /* Module parameters. They change at any time, so use READ_ONCE(). */
 struct ib_at_params {
 	unsigned int ats_publish;
@@ -16,6 +19,7 @@ struct ib_at_params {
 	unsigned int path_batch;
 	unsigned int path_cache_max;
 	unsigned int path_confirm_ms;
+	unsigned int qos_service_ids;
 };
 
 extern struct ib_at_params ib_at_params;

@@ -14,6 +14,8 @@
  * would rather fail at once than wait in vain, or take a path that is not confirmed.
  */
 #define IB_AT_REQ_FALLBACK	BIT(31)
+/* Likewise: the asker is IPoIB or SRP. */
+#define IB_AT_REQ_ONE_WAY	BIT(30)
 
 struct ib_at_attempt;
 
@@ -128,6 +130,11 @@ static inline bool ib_at_in_background(const struct ib_at_req *req)
 static inline bool ib_at_has_fallback(const struct ib_at_req *req)
 {
 	return req->flags & IB_AT_REQ_FALLBACK;
+}
+
+static inline bool ib_at_is_one_way(const struct ib_at_req *req)
+{
+	return req->flags & IB_AT_REQ_ONE_WAY;
 }
 
 static inline u32 ib_at_timeout_ms(const struct ib_at_req_desc *desc)

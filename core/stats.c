@@ -35,6 +35,10 @@ static const char * const names[IB_AT_STAT_PATH_CACHE] = {
 	[IB_AT_STAT_PROBES_LATE] = "probes_late",
 	[IB_AT_STAT_PROBES_UNANSWERED] = "probes_unanswered",
 	[IB_AT_STAT_SOLICITS] = "neighbour_repairs",
+	[IB_AT_STAT_TABLE_SURVEYS] = "table_surveys",
+	[IB_AT_STAT_TABLE_ENTRIES] = "table_entries",
+	[IB_AT_STAT_TABLE_HITS] = "table_hits",
+	[IB_AT_STAT_LS_ONE_WAY] = "service_one_way",
 };
 
 static const char * const cache_names[IB_AT_CACHE_STAT_COUNT] = {
@@ -66,6 +70,9 @@ bool ib_at_stat_name(unsigned int stat, char name[IB_AT_STAT_NAME_SIZE])
 	if (stat >= IB_AT_STAT_FAILED) {
 		prefix = "failed_";
 		rest = ib_at_reason_name(stat - IB_AT_STAT_FAILED);
+	} else if (stat >= IB_AT_STAT_QOS_CACHE) {
+		prefix = "qos_";
+		rest = cache_names[stat - IB_AT_STAT_QOS_CACHE];
 	} else if (stat >= IB_AT_STAT_ATS_CACHE) {
 		prefix = "ats_";
 		rest = cache_names[stat - IB_AT_STAT_ATS_CACHE];

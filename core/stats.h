@@ -46,11 +46,16 @@ enum ib_at_stat {
 	IB_AT_STAT_PROBES_LATE,
 	IB_AT_STAT_PROBES_UNANSWERED,
 	IB_AT_STAT_SOLICITS,
+	IB_AT_STAT_TABLE_SURVEYS,
+	IB_AT_STAT_TABLE_ENTRIES,
+	IB_AT_STAT_TABLE_HITS,
+	IB_AT_STAT_LS_ONE_WAY,
 	/* Each cache has one run of enum ib_at_cache_stat. */
 	IB_AT_STAT_PATH_CACHE,
 	IB_AT_STAT_ATS_CACHE = IB_AT_STAT_PATH_CACHE + IB_AT_CACHE_STAT_COUNT,
+	IB_AT_STAT_QOS_CACHE = IB_AT_STAT_ATS_CACHE + IB_AT_CACHE_STAT_COUNT,
 	/* One for each reason. */
-	IB_AT_STAT_FAILED = IB_AT_STAT_ATS_CACHE + IB_AT_CACHE_STAT_COUNT,
+	IB_AT_STAT_FAILED = IB_AT_STAT_QOS_CACHE + IB_AT_CACHE_STAT_COUNT,
 	IB_AT_STAT_COUNT = IB_AT_STAT_FAILED + IB_AT_REASON_COUNT
 };
 
@@ -66,6 +71,11 @@ static inline void ib_at_stat_inc(unsigned int stat)
 static inline void ib_at_stat_dec(unsigned int stat)
 {
 	this_cpu_dec(ib_at_stats[stat]);
+}
+
+static inline void ib_at_stat_add(unsigned int stat, long change)
+{
+	this_cpu_add(ib_at_stats[stat], change);
 }
 
 unsigned long ib_at_stat_read(unsigned int stat);

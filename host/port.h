@@ -131,6 +131,12 @@ static inline bool ib_at_same_partition(u16 a, u16 b)
 	return !((a ^ b) & ~IB_AT_PKEY_FULL);
 }
 
+/* An event has come that its state does not show yet. */
+static inline bool ib_at_port_is_changing(struct ib_at_port *port)
+{
+	return work_busy(&port->refresh.work);
+}
+
 static inline bool ib_at_generation_invalid(const struct ib_at_generations *gens, u32 generation)
 {
 	return (s32)(generation - gens->valid_from) < 0;

@@ -367,7 +367,7 @@ static void run(struct kunit *test, struct ib_at_lifetimes lifetimes, u64 wrap_a
 	}
 	KUNIT_EXPECT_GT_MSG(test, world->now, wrap_at, "jiffies never wrapped");
 	for (i = 0; i < PORTS; i++)
-		KUNIT_EXPECT_LT_MSG(test, world->gens[i].latest, STEPS, "generations never wrapped");
+		KUNIT_EXPECT_LT_MSG(test, world->gens[i].latest, STEPS, "no generation wrapped");
 }
 
 static void run_through_every_state(struct kunit *test, struct ib_at_lifetimes lifetimes)

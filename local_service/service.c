@@ -6,7 +6,8 @@
  *
  * One work item both reads and replies. A reply runs the asker's callback, and
  * takes the lock under which requests are delivered, so it is sent from there
- * and nowhere else.
+ * and never from a callback of ours. IPoIB's callback can wait for memory, so
+ * paths for it are sent by a second worker.
  */
 
 #include <linux/if_arp.h>
@@ -38,11 +39,11 @@
  * @req: our request for it
  * @node: in service.waiting or service.delayed
  * @reply_at: when to reply, once it is delayed
- * @done_node: in service.done
+ * @done_node: in service.done, and then perhaps in service.one_way
  * @status: how @req ended
  * @kind: what was asked
  * @reply: a hand-back until there is an answer
- * @paths: the result for %IB_AT_LS_PATH
+ * @paths: the result for %IB_AT_LS_PATH and %IB_AT_LS_ONE_WAY
  * @path: its one path
  * @addr: the result for %IB_AT_LS_ADDRESS
  */
@@ -69,6 +70,9 @@ static struct {
 	struct workqueue_struct *wq;
 	struct work_struct work;
 	struct delayed_work alarm;
+	struct workqueue_struct *one_way_wq;
+	struct work_struct one_way_work;
+	struct llist_head one_way;
 	struct ib_at_client client;
 	struct list_head waiting;
 	struct list_head delayed;
@@ -123,11 +127,34 @@ static enum ib_at_stat cause_of(enum ib_at_reason reason)
 	}
 }
 
+static void one_way_work(struct work_struct *work)
+{
+	struct llist_node *answered = llist_reverse_order(llist_del_all(&service.one_way));
+	struct query *query, *next;
+
+	llist_for_each_entry_safe(query, next, answered, done_node) {
+		ib_at_stat_inc(IB_AT_STAT_LS_ONE_WAY);
+		ib_at_ls_set_path(&query->reply, &query->path);
+		send_reply(&query->reply);
+		kfree(query);
+		cond_resched();
+	}
+}
+
 static void query_reply(struct query *query)
 {
 	enum ib_at_stat outcome = IB_AT_STAT_LS_BACK_FAILED;
 
-	if (query->status) {
+	list_del(&query->node);
+	if (query->kind == IB_AT_LS_ONE_WAY && !query->status) {
+		if (llist_add(&query->done_node, &service.one_way))
+			queue_work(service.one_way_wq, &service.one_way_work);
+		return;
+	}
+
+	if (query->kind == IB_AT_LS_ONE_WAY) {
+		outcome = IB_AT_STAT_LS_BACK_ONE_WAY;
+	} else if (query->status) {
 		outcome = cause_of(query->req.error.reason);
 	} else if (query->kind == IB_AT_LS_PATH) {
 		outcome = IB_AT_STAT_LS_PATHS;
@@ -138,7 +165,6 @@ static void query_reply(struct query *query)
 	}
 	ib_at_stat_inc(outcome);
 	send_reply(&query->reply);
-	list_del(&query->node);
 	kfree(query);
 }
 
@@ -180,8 +206,12 @@ static void query_done(struct ib_at_req *req, int status)
 /* A request does not say whose it is, so all are taken as the initial namespace's. */
 static int query_submit(struct query *query, union ib_at_ls_request *request)
 {
-	ib_at_req_init(&query->req, &service.client, query_done,
-		       query->kind == IB_AT_LS_ADDRESS ? 0 : IB_AT_REQ_FALLBACK);
+	static const u32 req_flags[] = {
+		[IB_AT_LS_PATH] = IB_AT_REQ_FALLBACK,
+		[IB_AT_LS_ONE_WAY] = IB_AT_REQ_FALLBACK | IB_AT_REQ_ONE_WAY,
+	};
+
+	ib_at_req_init(&query->req, &service.client, query_done, req_flags[query->kind]);
 	if (query->kind == IB_AT_LS_ADDRESS) {
 		request->addr.net = &init_net;
 		request->addr.timeout_ms = ADDRESS_WITHIN_MS;
@@ -189,7 +219,7 @@ static int query_submit(struct query *query, union ib_at_ls_request *request)
 	}
 	request->path.net = &init_net;
 	request->path.timeout_ms = PATH_WITHIN_MS;
-	request->opts.flags |= IB_AT_CONFIRM;
+	request->opts.flags |= IB_AT_CONFIRM | (query->kind == IB_AT_LS_ONE_WAY ? IB_AT_NO_STALE : 0);
 	query->paths = (struct ib_at_paths){ .paths = &query->path, .max = 1 };
 	return ib_at_query_path(&query->req, &request->path, &request->opts, &query->paths);
 }
@@ -226,9 +256,8 @@ static void serve(const struct nlmsghdr *nlh, size_t len)
 	struct query *query;
 	int ret;
 
-	if (kind == IB_AT_LS_ONE_WAY || kind == IB_AT_LS_UNKNOWN) {
-		hand_back(nlh, kind == IB_AT_LS_ONE_WAY ? IB_AT_STAT_LS_BACK_ONE_WAY :
-							  IB_AT_STAT_LS_BACK_UNKNOWN);
+	if (kind == IB_AT_LS_UNKNOWN) {
+		hand_back(nlh, IB_AT_STAT_LS_BACK_UNKNOWN);
 		return;
 	}
 	if (kind == IB_AT_LS_ADDRESS && may_be_anothers(request.addr.ifindex)) {
@@ -333,11 +362,16 @@ int ib_at_service_start(void)
 	service.wq = alloc_workqueue("ib_at_service", WQ_MEM_RECLAIM | WQ_PERCPU, 0);
 	if (!service.wq)
 		return -ENOMEM;
+	ret = -ENOMEM;
+	service.one_way_wq = alloc_workqueue("ib_at_one_way", WQ_MEM_RECLAIM | WQ_PERCPU, 0);
+	if (!service.one_way_wq)
+		goto destroy_wq;
 	ret = sock_create_kern(&init_net, AF_NETLINK, SOCK_RAW, NETLINK_RDMA, &service.socket);
 	if (ret)
-		goto destroy_wq;
+		goto destroy_one_way_wq;
 
 	INIT_WORK(&service.work, service_work);
+	INIT_WORK(&service.one_way_work, one_way_work);
 	INIT_DELAYED_WORK(&service.alarm, alarm_work);
 	INIT_LIST_HEAD(&service.waiting);
 	INIT_LIST_HEAD(&service.delayed);
@@ -362,6 +396,8 @@ int ib_at_service_start(void)
 		ib_at_service_stop();
 	return ret;
 
+destroy_one_way_wq:
+	destroy_workqueue(service.one_way_wq);
 destroy_wq:
 	destroy_workqueue(service.wq);
 	return ret;
@@ -383,6 +419,7 @@ void ib_at_service_stop(void)
 	queue_work(service.wq, &service.work);
 	flush_work(&service.work);
 	cancel_delayed_work_sync(&service.alarm);
+	destroy_workqueue(service.one_way_wq);
 	destroy_workqueue(service.wq);
 	sock_release(service.socket);
 	service.socket = NULL;

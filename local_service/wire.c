@@ -48,13 +48,13 @@ static enum ib_at_ls_kind parse_path(const struct nlmsghdr *nlh, union ib_at_ls_
 	const struct rdma_ls_resolve_header *header = nlmsg_data(nlh);
 	const struct nlattr *attr;
 	unsigned int seen = 0;
+	bool one_way;
 	int rem;
 
 	if (nlmsg_len(nlh) < NLMSG_ALIGN(sizeof(*header)))
 		return IB_AT_LS_UNKNOWN;
-	if (header->path_use == LS_RESOLVE_PATH_USE_UNIDIRECTIONAL)
-		return IB_AT_LS_ONE_WAY;
-	if (header->path_use != LS_RESOLVE_PATH_USE_ALL &&
+	one_way = header->path_use == LS_RESOLVE_PATH_USE_UNIDIRECTIONAL;
+	if (!one_way && header->path_use != LS_RESOLVE_PATH_USE_ALL &&
 	    header->path_use != LS_RESOLVE_PATH_USE_GMP)
 		return IB_AT_LS_UNKNOWN;
 
@@ -65,7 +65,9 @@ static enum ib_at_ls_kind parse_path(const struct nlmsghdr *nlh, union ib_at_ls_
 			return IB_AT_LS_UNKNOWN;
 		seen |= BIT(type);
 	}
-	return rem <= 0 && (seen & PATH_NEEDS) == PATH_NEEDS ? IB_AT_LS_PATH : IB_AT_LS_UNKNOWN;
+	if (rem > 0 || (seen & PATH_NEEDS) != PATH_NEEDS)
+		return IB_AT_LS_UNKNOWN;
+	return one_way ? IB_AT_LS_ONE_WAY : IB_AT_LS_PATH;
 }
 
 static enum ib_at_ls_kind parse_address(const struct nlmsghdr *nlh, struct ib_at_addr_args *args)

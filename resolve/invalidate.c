@@ -8,6 +8,7 @@
 #include "resolve/repair.h"
 #include "sa/ib_sa_path.h"
 #include "sa/path_table.h"
+#include "sa/qos.h"
 
 #define REPORT_INTERVAL		HZ
 #define REPORT_SLOT_BITS	10
@@ -22,8 +23,9 @@ static DEFINE_SPINLOCK(reports_lock);
 /* Returns how many paths went. Sleeps unless the filter names a peer. */
 unsigned int ib_at_invalidate(const struct ib_at_cache_filter *filter)
 {
-	ib_at_path_tables_close(filter);
+	ib_at_path_tables_invalidate(filter);
 	ib_at_queries_invalidate(filter);
+	ib_at_cache_drop(&ib_at_qos_cache, filter);
 	ib_at_cache_drop(&ib_at_ats_cache, filter);
 	return ib_at_cache_drop(&ib_at_path_cache, filter);
 }

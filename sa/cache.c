@@ -49,11 +49,28 @@ struct ib_at_answer *ib_at_cache_find(struct ib_at_cache *cache, const struct ib
 	return entry;
 }
 
+/* The latest answer to any sibling of @plain. Under RCU. */
+struct ib_at_answer *ib_at_cache_find_sibling(struct ib_at_cache *cache,
+					      const struct ib_at_key *plain)
+{
+	unsigned int left = IB_AT_SIBLING_SEARCH_MAX;
+	struct ib_at_answer *entry, *latest = NULL;
+
+	hlist_for_each_entry_rcu(entry, peer_bucket(cache, &plain->peer), by_peer) {
+		if (ib_at_key_is_sibling(entry->key, plain) &&
+		    (!latest || time_after(entry->time, latest->time)))
+			latest = entry;
+		if (!--left)
+			break;
+	}
+	return latest;
+}
+
 static void entry_free(struct ib_at_cache *cache, struct ib_at_answer *entry)
 {
 	lockdep_assert_held(&cache->lock);
 
-	hlist_del(&entry->by_peer);
+	hlist_del_rcu(&entry->by_peer);
 	list_del(&entry->clock);
 	cache->count--;
 	ib_at_stat_dec(cache->stats + IB_AT_CACHE_ENTRIES);
@@ -125,7 +142,7 @@ void ib_at_cache_store(struct ib_at_cache *cache, const struct ib_at_answer *ans
 	}
 	if (entry->peer)
 		refcount_inc(&entry->peer->ref);
-	hlist_add_head(&entry->by_peer, peer_bucket(cache, &entry->key.peer));
+	hlist_add_head_rcu(&entry->by_peer, peer_bucket(cache, &entry->key.peer));
 	list_add_tail(&entry->clock, &cache->clock);
 	cache->count++;
 	ib_at_stat_inc(cache->stats + IB_AT_CACHE_ENTRIES);

@@ -23,7 +23,7 @@
  * @count: how many items; 0 if the SA had none
  * @used: it has served since eviction last passed
  * @refreshing: a newer answer is being asked for
- * @items: paths or ATS entries
+ * @items: paths, ATS entries, or whether the SA claims QoS
  */
 struct ib_at_answer {
 	struct rhash_head hash;
@@ -68,7 +68,7 @@ enum ib_at_freshness {
  * @lock: guards changes to @table, and all below
  * @count: its entries
  * @clock: eviction's order, next victim first
- * @by_peer: by ib_at_peer_key()
+ * @by_peer: by ib_at_peer_key(); also read under RCU
  */
 struct ib_at_cache {
 	struct rhashtable table;
@@ -102,6 +102,8 @@ bool ib_at_filter_matches(const struct ib_at_cache_filter *filter, const struct 
 
 struct ib_at_answer *ib_at_answer_alloc(unsigned int count, size_t item_size);
 struct ib_at_answer *ib_at_cache_find(struct ib_at_cache *cache, const struct ib_at_key *key);
+struct ib_at_answer *ib_at_cache_find_sibling(struct ib_at_cache *cache,
+					      const struct ib_at_key *plain);
 bool ib_at_cache_has_spare_room(struct ib_at_cache *cache, const struct ib_at_key *key,
 				unsigned int max);
 void ib_at_cache_store(struct ib_at_cache *cache, const struct ib_at_answer *answer,

@@ -38,7 +38,7 @@
  * @callers_queued: the length of the callers' queue
  * @turn: the place in turns[]
  * @window: the queries that are sent or lost, by their latest send
- * @in_window: their number
+ * @in_window: their number, without an optional one
  * @cwnd: how many of them may be sent and not lost
  * @rtt: the SA's round trip
  * @seq: the number of the latest send
@@ -93,17 +93,22 @@ static bool is_caller(const struct ib_at_sa_query *query)
 	return query->effort.class == IB_AT_SA_CALLER;
 }
 
+static bool is_optional(const struct ib_at_sa_query *query)
+{
+	return query->effort.class == IB_AT_SA_OPTIONAL;
+}
+
 /* It is never sent again, but its reply is still heard. */
 static bool is_spent(const struct ib_at_sa_query *query)
 {
-	return query->cancelled || query->ops->optional ||
+	return query->cancelled || is_optional(query) ||
 	       (query == &query->sa->watchdog && query->state == IB_AT_SA_LOST) ||
 	       (query->effort.max_sends && query->sends >= query->effort.max_sends);
 }
 
 static bool has_own_timer(const struct ib_at_sa_query *query)
 {
-	return query->state == IB_AT_SA_LOST || query->ops->optional;
+	return query->state == IB_AT_SA_LOST || is_optional(query);
 }
 
 static unsigned int max_gap_ms(const struct ib_at_sa_query *query)
@@ -132,7 +137,7 @@ static unsigned long timeout_at(struct ib_at_sa *sa)
 	struct ib_at_sa_query *query = queue_head(sa, IB_AT_SA_CALLER);
 	bool for_caller = query;
 
-	if (query && !query->ops->optional)
+	if (query)
 		max_ms = min(max_ms, max_gap_ms(query));
 	list_for_each_entry(query, &sa->window, node) {
 		if (is_spent(query))
@@ -177,7 +182,7 @@ static void dequeue(struct ib_at_sa_query *query)
 	if (query->state == IB_AT_SA_QUEUED) {
 		sa->callers_queued -= is_caller(query);
 	} else {
-		sa->in_window--;
+		sa->in_window -= !is_optional(query);
 		ib_at_transport_cancel(&sa->transport, query);
 	}
 	list_del_init(&query->node);
@@ -188,13 +193,13 @@ static void query_send(struct ib_at_sa *sa, struct ib_at_sa_query *query)
 {
 	if (query->state == IB_AT_SA_QUEUED) {
 		dequeue(query);
-		sa->in_window++;
+		sa->in_window += !is_optional(query);
 	}
 	list_move_tail(&query->node, &sa->window);
 	query->state = IB_AT_SA_SENT;
 	query->seq = ++sa->seq;
 	query->sent_at = ktime_get();
-	if (query->ops->optional)
+	if (is_optional(query))
 		query->resend_at = jiffies + msecs_to_jiffies(max_gap_ms(query));
 	else if (!sa->silent_since)
 		start_silence(sa);
@@ -227,17 +232,23 @@ static struct ib_at_sa_query *next_in_turn(struct ib_at_sa *sa, bool callers_onl
 static void advance(struct ib_at_sa *sa)
 {
 	unsigned int window = max_window(sa), cwnd = min(sa->cwnd.size, window);
+	struct ib_at_sa_query *query, *optional = queue_head(sa, IB_AT_SA_OPTIONAL);
 	unsigned int sent = 0, others = 0;
-	struct ib_at_sa_query *query;
 
 	lockdep_assert_held(&sa->transport.lock);
 
 	if (!sa->transport.sm)
 		return;
 	list_for_each_entry(query, &sa->window, node) {
-		sent += query->state == IB_AT_SA_SENT;
-		others += query->state == IB_AT_SA_SENT && !is_caller(query);
+		if (is_optional(query)) {
+			optional = NULL;
+		} else if (query->state == IB_AT_SA_SENT) {
+			sent++;
+			others += !is_caller(query);
+		}
 	}
+	if (optional && !sa->timeouts)
+		query_send(sa, optional);
 	/* Other work gets half at most, so that a caller rarely waits behind it. */
 	for (; sa->in_window < window && sent < cwnd; sent++) {
 		query = next_in_turn(sa, others >= DIV_ROUND_UP(cwnd, 2));
@@ -262,7 +273,7 @@ bool ib_at_sa_submit(struct ib_at_sa_query *query)
 
 	kref_get(&query->ref);
 	spin_lock_bh(&sa->transport.lock);
-	enqueue(query, query->ops->optional);
+	enqueue(query, false);
 	advance(sa);
 	sent = query->state == IB_AT_SA_SENT;
 	spin_unlock_bh(&sa->transport.lock);
@@ -344,7 +355,7 @@ static struct ib_at_sa_query *time_out(struct ib_at_sa *sa)
 	struct ib_at_sa_query *query, *wanted = NULL, *spent = NULL;
 
 	list_for_each_entry(query, &sa->window, node) {
-		if (is_spent(query) && !query->ops->optional)
+		if (is_spent(query) && !is_optional(query))
 			spent = query;
 		else if (!is_spent(query) && (!wanted || is_caller(query) > is_caller(wanted)))
 			wanted = query;
@@ -472,7 +483,7 @@ static void replied(struct ib_at_sa_listener *listener, struct ib_at_sa_reply *r
 		ended = true;
 		tell = !query->cancelled;
 		dequeue(query);
-		if (!query->ops->optional)
+		if (!is_optional(query))
 			learn_from(sa, listener);
 		end_silence(sa);
 	}
@@ -498,6 +509,17 @@ unsigned long ib_at_sa_silence(const struct ib_at_sa *sa)
 unsigned long ib_at_sa_silent_after(const struct ib_at_sa *sa)
 {
 	return READ_ONCE(sa->silent_after);
+}
+
+/* What is unusually long for this SA; 0 if it has not answered yet. */
+unsigned int ib_at_sa_round_trip_us(struct ib_at_sa *sa)
+{
+	unsigned int us;
+
+	spin_lock_bh(&sa->transport.lock);
+	us = ib_at_rtt_bound(&sa->rtt);
+	spin_unlock_bh(&sa->transport.lock);
+	return us;
 }
 
 /* Would a caller's new query be answered in two round trips, and in @within_ms? */

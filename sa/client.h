@@ -18,6 +18,7 @@ void ib_at_sa_cancel(struct ib_at_sa_query *query);
 
 unsigned long ib_at_sa_silence(const struct ib_at_sa *sa);
 unsigned long ib_at_sa_silent_after(const struct ib_at_sa *sa);
+unsigned int ib_at_sa_round_trip_us(struct ib_at_sa *sa);
 bool ib_at_sa_keeps_up(struct ib_at_sa *sa, unsigned int within_ms);
 void ib_at_sa_poll(struct ib_at_sa *sa);
 

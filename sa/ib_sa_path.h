@@ -2,28 +2,11 @@
 #ifndef IB_AT_SA_PATH_H
 #define IB_AT_SA_PATH_H
 
-#include "core/params.h"
+#include "sa/path_record.h"
 #include "sa/probe.h"
 #include "sa/question.h"
 
 extern struct ib_at_cache ib_at_path_cache;
-
-static inline const struct sa_path_rec *ib_at_answer_paths(const struct ib_at_answer *answer)
-{
-	return (const void *)answer->items;
-}
-
-/* Probes stand in for the refresh until the last quarter of an entry's life. */
-static inline struct ib_at_lifetimes ib_at_path_lifetimes(void)
-{
-	unsigned int ttl = READ_ONCE(ib_at_params.path_ttl_s);
-
-	return (struct ib_at_lifetimes){
-		.refresh = max(READ_ONCE(ib_at_params.path_refresh_s), ttl * 3 / 4),
-		.ttl = ttl,
-		.grace = READ_ONCE(ib_at_params.path_grace_s),
-	};
-}
 
 bool ib_at_path_opts_valid(const struct ib_at_path_opts *opts);
 const struct ib_at_answer *ib_at_path_ask(struct ib_at_attempt *attempt,

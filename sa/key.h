@@ -40,6 +40,7 @@ enum ib_at_key_kind {
 	IB_AT_KEY_PATH,
 	IB_AT_KEY_ATS_BY_IP,
 	IB_AT_KEY_ATS_BY_GID,
+	IB_AT_KEY_QOS,
 };
 
 /* Which entries to drop. Zero or NULL matches any. */
@@ -81,6 +82,29 @@ static inline bool ib_at_key_equal(const struct ib_at_key *a, const struct ib_at
 	const u64 *x = (const u64 *)a, *y = (const u64 *)b;
 
 	return !((x[0] ^ y[0]) | (x[1] ^ y[1]) | (x[2] ^ y[2]) | (x[3] ^ y[3]) | (x[4] ^ y[4]));
+}
+
+static inline void ib_at_key_drop_service_id(struct ib_at_key *key)
+{
+	key->service_id = 0;
+	key->flags &= ~IB_AT_HAS_SERVICE_ID;
+}
+
+/* Leave out what an SA without QoS ignores. IPoIB always sends a traffic class. */
+static inline void ib_at_key_make_plain(struct ib_at_key *key)
+{
+	ib_at_key_drop_service_id(key);
+	key->qos_class = 0;
+	key->flags &= ~(IB_AT_HAS_QOS_CLASS | (key->traffic_class ? 0 : IB_AT_HAS_TRAFFIC_CLASS));
+}
+
+/* With QoS, a peer can have a key for each TCP port. So a search for siblings stops early. */
+#define IB_AT_SIBLING_SEARCH_MAX 64
+
+static inline bool ib_at_key_is_sibling(struct ib_at_key key, const struct ib_at_key *plain)
+{
+	ib_at_key_make_plain(&key);
+	return ib_at_key_equal(&key, plain);
 }
 
 static_assert(sizeof(struct ib_at_key) == 5 * sizeof(u64));

@@ -1,34 +1,69 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * One table query in place of a long queue of path queries.
+ * One table query in place of many path queries that differ only in their peer.
  *
- * Queued queries that differ only in their peer are gathered. When there are
- * enough they are parked, and the SA is asked for its paths to
- * every port. Whoever the table leaves unanswered goes back to the queue.
+ * Rent, then buy: the table is fetched once single queries have cost the SA as
+ * much as it would, which is never worse than twice the best choice. All of it is
+ * kept, and cache entries are made from it on use.
+ *
+ * Nobody depends on a table. Queued queries are parked for it only for as long
+ * as a sound SA takes, and then go singly beside it.
  */
 
 #include <linux/slab.h>
 
 #include "core/params.h"
+#include "core/workqueues.h"
 #include "sa/path_record.h"
+#include "sa/path_set.h"
 #include "sa/path_table.h"
+#include "sa/survey.h"
 
-/* One lost segment stalls a table for two seconds. */
-#define TABLE_WAIT_MS	4000
+/* Bounds for the whole host: about 200 KB, and 10 MiB of paths. */
+#define TABLES_MAX		256
+#define PATHS_MAX		262144
 /* More records than a subnet has LIDs. */
-#define TABLE_MAX	0xc000
+#define TABLE_SIZE_MAX		0xc000
+/* OpenSM sheds a request that has queued for 10 s. */
+#define TABLE_WAIT_MS		12000
+#define SURVEY_WAIT_MS		4000
+/* What a table may take, beyond two round trips: this, and so much for each unit of its price. */
+#define PARK_MS			50
+#define PARK_US_PER_QUERY	50
+/* After a failure none is asked for in a minute, doubling up to an hour. */
+#define BACKOFF			(60UL * HZ)
+#define BACKOFF_DOUBLINGS	6
+/* The miss at which a table that has repaid its price is fetched again. */
+#define REFETCH_DEMAND		2
+/* From so many misses on, it is likely that a table will be wanted. */
+#define BUSY_DEMAND		4
+#define REPORT_SLOT_BITS	12
 
 /**
- * struct ib_at_path_table - shared queries that one table can answer; under the query lock
- * @query: the table query; referenced while there are members
- * @port: their port
+ * struct ib_at_path_table - the paths that differ only in their peer; under the query lock
+ * @query: for the table or the survey; referenced until it is @dropped
+ * @port: their port, which is there until then
  * @key: their key, with no peer
  * @sgid: their local GID
- * @node: in tables, while it takes new members
- * @asked_node: in asked_tables, while it does so and is @asked
- * @members: the shared queries
- * @size: their number
- * @asked: the table query is submitted
+ * @node: in tables
+ * @lru: in tables_by_use
+ * @members: the shared queries that it could answer
+ * @member_count: their number
+ * @rent: the single queries that it could have saved since @rent_since
+ * @rent_since: less than path_ttl_s before the latest of them
+ * @survey: what it costs
+ * @step: what @query asks, an &enum ib_at_survey_step; %IB_AT_SURVEY_WAIT if idle
+ * @lid: for which LID, in the survey
+ * @asked_at: when
+ * @parking: queued members are held back
+ * @park_until: but no longer than this
+ * @failures: since the latest success
+ * @failed_at: the time of the latest
+ * @paths: what the SA gave
+ * @time: when it was asked for those
+ * @generation: the port's generation then
+ * @used: how many of them have saved a query
+ * @dropped: it is in no list any more
  */
 struct ib_at_path_table {
 	struct ib_at_sa_query query;
@@ -36,95 +71,387 @@ struct ib_at_path_table {
 	struct ib_at_key key;
 	union ib_gid sgid;
 	struct hlist_node node;
-	struct hlist_node asked_node;
+	struct list_head lru;
 	struct list_head members;
-	unsigned int size;
-	bool asked;
+	unsigned int member_count;
+	unsigned int rent;
+	unsigned long rent_since;
+	struct ib_at_survey survey;
+	u8 step;
+	u16 lid;
+	unsigned long asked_at;
+	bool parking;
+	unsigned long park_until;
+	unsigned int failures;
+	unsigned long failed_at;
+	struct ib_at_path_set paths;
+	unsigned long time;
+	u32 generation;
+	unsigned int used;
+	bool dropped;
 };
 
-static DEFINE_HASHTABLE(tables, 10);
-static HLIST_HEAD(asked_tables);
+static void unpark_work(struct work_struct *work);
+
+static DEFINE_HASHTABLE(tables, 8);
+static LIST_HEAD(tables_by_use);
+static unsigned int table_count, path_count;
+static DECLARE_DELAYED_WORK(unparker, unpark_work);
+/* When a peer that hashes here was last reported or flushed. A collision costs one query. */
+static unsigned long reported_at[1 << REPORT_SLOT_BITS];
 
 static struct ib_at_path_table *table_of(struct ib_at_sa_query *query)
 {
 	return container_of(query, struct ib_at_path_table, query);
 }
 
-static void table_close(struct ib_at_path_table *table)
+static unsigned long *report_slot(const union ib_gid *peer)
 {
-	hash_del(&table->node);
-	hlist_del_init(&table->asked_node);
+	return &reported_at[hash_64(ib_at_peer_key(peer), REPORT_SLOT_BITS)];
 }
 
-void ib_at_path_table_leave(struct ib_at_shared_query *shared)
+static bool reported_since(const union ib_gid *peer, unsigned long time)
 {
-	struct ib_at_path_table *table = shared->table;
+	return *report_slot(peer) && time_in_range(*report_slot(peer), time, jiffies);
+}
+
+static struct ib_at_path_table *table_find(const struct ib_at_key *path_key)
+{
+	struct ib_at_key key = *path_key;
+	struct ib_at_path_table *table;
 
 	lockdep_assert_held(&ib_at_query_lock);
 
-	if (!table)
-		return;
+	key.peer = (union ib_gid){};
+	hash_for_each_possible(tables, table, node, ib_at_key_hash(&key, sizeof(key), 0))
+		if (ib_at_key_equal(&table->key, &key))
+			return table;
+	return NULL;
+}
+
+static void paths_clear(struct ib_at_path_table *table)
+{
+	path_count -= table->paths.count;
+	ib_at_stat_add(IB_AT_STAT_TABLE_ENTRIES, -(long)table->paths.count);
+	ib_at_path_set_clear(&table->paths);
+	table->used = 0;
+}
+
+static void member_unpark(struct ib_at_shared_query *shared)
+{
+	if (shared->parked)
+		ib_at_sa_submit(&shared->query);
+	shared->parked = false;
+}
+
+static void member_remove(struct ib_at_shared_query *shared)
+{
+	shared->table->member_count--;
 	shared->table = NULL;
 	list_del(&shared->table_node);
-	if (--table->size)
+}
+
+static void table_unpark(struct ib_at_path_table *table)
+{
+	struct ib_at_shared_query *shared;
+
+	if (!table->parking)
 		return;
-	table_close(table);
+	table->parking = false;
+	list_for_each_entry(shared, &table->members, table_node)
+		member_unpark(shared);
+}
+
+static void table_drop(struct ib_at_path_table *table)
+{
+	struct ib_at_shared_query *shared, *next;
+
+	table_unpark(table);
+	list_for_each_entry_safe(shared, next, &table->members, table_node)
+		member_remove(shared);
+	paths_clear(table);
+	hash_del(&table->node);
+	list_del(&table->lru);
+	table_count--;
+	table->dropped = true;
 	ib_at_sa_cancel(&table->query);
 	ib_at_sa_query_put(&table->query);
 }
 
-static void answer_member(struct ib_at_path_table *table, const struct sa_path_rec *path,
-			  u32 generation)
+/* Ends parking that is due to end, and runs again for the next. */
+static void unpark_work(struct work_struct *work)
 {
-	struct ib_at_key key = table->key;
-	struct ib_at_shared_query *shared;
-	struct ib_at_answer *answer;
-
-	key.peer = path->dgid;
-	if (!ib_at_path_answers(path, &key, &table->sgid))
-		return;
+	struct ib_at_path_table *table;
+	long next = LONG_MAX;
 
 	spin_lock_bh(&ib_at_query_lock);
-	shared = ib_at_shared_query_find(&key);
-	answer = shared && shared->table == table ? ib_at_answer_alloc(1, sizeof(*path)) : NULL;
-	if (answer) {
-		answer->count = 1;
-		memcpy(answer->items, path, sizeof(*path));
-		ib_at_shared_query_answer(shared, answer, generation);
+	list_for_each_entry(table, &tables_by_use, lru) {
+		long left = table->park_until - jiffies;
+
+		if (table->parking && left > 0)
+			next = min(next, left);
+		else
+			table_unpark(table);
 	}
+	if (next != LONG_MAX)
+		queue_delayed_work(ib_at_wq, &unparker, next);
 	spin_unlock_bh(&ib_at_query_lock);
 }
 
-static void table_done(struct ib_at_sa_query *query, struct ib_at_sa_reply *reply)
+/* A member waits for no table longer than for a lost query. */
+static void member_park(struct ib_at_path_table *table, struct ib_at_shared_query *shared)
 {
-	struct ib_at_path_table *table = table_of(query);
-	struct ib_at_shared_query *shared, *next;
+	unsigned long limit = jiffies + msecs_to_jiffies(shared->max_gap_ms);
+
+	shared->parked = true;
+	if (shared->urgent && time_before(limit, table->park_until)) {
+		table->park_until = limit;
+		mod_delayed_work(ib_at_wq, &unparker, 0);
+	}
+}
+
+/*
+ * Hold queued members back for as long as a sound SA takes over the present step.
+ * A short queue would be through before a slow SA has ended the survey.
+ */
+static void table_park(struct ib_at_path_table *table)
+{
+	struct ib_at_shared_query *shared;
+	unsigned int us = 0;
+
+	if (table->step == IB_AT_SURVEY_FETCH)
+		us = ib_at_survey_price(&table->survey) * PARK_US_PER_QUERY;
+	if (us || table->member_count >= IB_AT_PATH_BATCH_DEFAULT)
+		us += 2 * ib_at_sa_round_trip_us(table->query.sa);
+	table->parking = true;
+	table->park_until = jiffies + msecs_to_jiffies(PARK_MS) + usecs_to_jiffies(us);
+	list_for_each_entry(shared, &table->members, table_node)
+		if (shared->parked || ib_at_sa_unqueue(&shared->query))
+			member_park(table, shared);
+	mod_delayed_work(ib_at_wq, &unparker, 0);
+}
+
+/* A path of a table that is due for its refresh saves no query. */
+static bool is_young(const struct ib_at_path_table *table)
+{
+	bool same_sm;
+
+	if (!table->paths.count)
+		return false;
+	rcu_read_lock();
+	same_sm = rcu_dereference(table->port->state)->gens.latest == table->generation;
+	rcu_read_unlock();
+	return same_sm && jiffies - table->time < (unsigned long)ib_at_path_lifetimes().refresh * HZ;
+}
+
+static bool has_repaid(const struct ib_at_path_table *table)
+{
+	return table->used >= ib_at_survey_price(&table->survey);
+}
+
+static unsigned int rent_of_late(struct ib_at_path_table *table)
+{
+	if (jiffies - table->rent_since >= (unsigned long)READ_ONCE(ib_at_params.path_ttl_s) * HZ)
+		table->rent = 0;
+	return table->rent;
+}
+
+static void add_rent(struct ib_at_path_table *table)
+{
+	if (is_young(table))
+		return;
+	if (!rent_of_late(table))
+		table->rent_since = jiffies;
+	table->rent++;
+}
+
+/* Single queries that the table is to be weighed against. */
+static unsigned int demand(struct ib_at_path_table *table)
+{
+	unsigned int batch = READ_ONCE(ib_at_params.path_batch);
+	unsigned int queries = rent_of_late(table) + table->member_count;
+
+	if (batch != IB_AT_PATH_BATCH_DEFAULT)
+		return batch && table->member_count >= batch ? UINT_MAX : 0;
+	return queries >= REFETCH_DEMAND && has_repaid(table) && !is_young(table) ? UINT_MAX : queries;
+}
+
+static bool is_backing_off(const struct ib_at_path_table *table)
+{
+	return table->failures && jiffies - table->failed_at < BACKOFF << (table->failures - 1);
+}
+
+/* Take the next step, if demand calls for one. */
+static void table_advance(struct ib_at_path_table *table)
+{
+	if (table->step)
+		return;
+	if (!is_backing_off(table))
+		table->step = ib_at_survey_next(&table->survey, demand(table), &table->lid);
+	if (!table->step) {
+		table_unpark(table);
+		return;
+	}
+
+	table_park(table);
+	ib_at_stat_inc(table->lid ? IB_AT_STAT_TABLE_SURVEYS : IB_AT_STAT_TABLES);
+	table->asked_at = jiffies;
+	table->query.effort.max_gap_ms = table->lid ? SURVEY_WAIT_MS : TABLE_WAIT_MS;
+	ib_at_sa_submit(&table->query);
+}
+
+static void table_failed(struct ib_at_path_table *table)
+{
+	ib_at_stat_inc(IB_AT_STAT_TABLE_FALLBACKS);
+	table->failures = min(table->failures + 1, BACKOFF_DOUBLINGS + 1U);
+	table->failed_at = jiffies;
+	table->used = 0;
+}
+
+static struct ib_at_path_slot *find_slot(struct ib_at_path_table *table, const union ib_gid *peer)
+{
+	struct ib_at_path_slot *slot = ib_at_path_set_find(&table->paths, peer->global.interface_id);
+
+	return slot && !slot->superseded && !reported_since(peer, table->time) ? slot : NULL;
+}
+
+/* The table's answer for @key, if it has one that is fit to use. */
+static struct ib_at_answer *make_answer(struct ib_at_path_table *table, const struct ib_at_key *key)
+{
+	struct ib_at_path_slot *slot = find_slot(table, &key->peer);
+	struct ib_at_answer *answer;
 	struct sa_path_rec path;
 
-	if (reply->reason || reply->left > TABLE_MAX ||
-	    !ib_at_port_confirm_gid(table->port, table->key.gid_index, &table->sgid)) {
-		ib_at_stat_inc(IB_AT_STAT_TABLE_FALLBACKS);
-		reply->left = 0;
+	if (!slot || !ib_at_path_set_unpack(&table->paths, slot, &path) ||
+	    !ib_at_path_answers(&path, key, &table->sgid))
+		return NULL;
+	answer = ib_at_answer_alloc(1, sizeof(path));
+	if (!answer)
+		return NULL;
+	answer->key = *key;
+	answer->time = table->time;
+	answer->generation = table->generation;
+	answer->count = 1;
+	memcpy(answer->items, &path, sizeof(path));
+	if (!slot->used && is_young(table)) {
+		slot->used = true;
+		table->used++;
 	}
-	while (reply->left) {
-		if (ib_at_sa_reply_read_path(reply, &path))
-			answer_member(table, &path, reply->generation);
+	return answer;
+}
+
+/* Answer the members, and have the lock dropped between them. */
+static void answer_members(struct ib_at_path_table *table)
+{
+	unsigned int left = table->member_count;
+
+	for (; left && !list_empty(&table->members); left--) {
+		struct ib_at_shared_query *shared;
+		struct ib_at_answer *answer;
+
+		shared = list_first_entry(&table->members, struct ib_at_shared_query, table_node);
+		member_remove(shared);
+		answer = make_answer(table, &shared->key);
+		shared->answered_by_table = answer;
+		if (answer)
+			ib_at_shared_query_answer(shared, answer, table->generation);
+		else
+			member_unpark(shared);
+		spin_unlock_bh(&ib_at_query_lock);
 		cond_resched();
+		spin_lock_bh(&ib_at_query_lock);
 	}
+}
+
+static void keep_paths(struct ib_at_path_table *table, struct ib_at_path_set *paths, u32 generation)
+{
+	struct ib_at_path_table *other;
+
+	paths_clear(table);
+	list_for_each_entry(other, &tables_by_use, lru)
+		if (path_count + paths->count > PATHS_MAX)
+			paths_clear(other);
+	swap(table->paths, *paths);
+	path_count += table->paths.count;
+	ib_at_stat_add(IB_AT_STAT_TABLE_ENTRIES, table->paths.count);
+	ib_at_survey_counted(&table->survey, table->paths.count);
+	table->time = table->asked_at;
+	table->generation = generation;
+	table->failures = 0;
+	table->rent = 0;
+}
+
+static void fetch_done(struct ib_at_path_table *table, struct ib_at_sa_reply *reply)
+{
+	struct ib_at_path_set paths = {};
+
+	if (!reply->reason && reply->left <= TABLE_SIZE_MAX &&
+	    ib_at_port_confirm_gid(table->port, table->key.gid_index, &table->sgid))
+		ib_at_path_set_read(&paths, reply, &table->sgid);
 
 	spin_lock_bh(&ib_at_query_lock);
-	list_for_each_entry_safe(shared, next, &table->members, table_node) {
-		ib_at_path_table_leave(shared);
-		if (shared->parked)
-			ib_at_sa_submit(&shared->query);
-		shared->parked = false;
+	if (!table->dropped && paths.count) {
+		keep_paths(table, &paths, reply->generation);
+		answer_members(table);
+	} else if (!table->dropped) {
+		table_failed(table);
 	}
+	table->step = IB_AT_SURVEY_WAIT;
+	table_unpark(table);
 	spin_unlock_bh(&ib_at_query_lock);
+	ib_at_path_set_clear(&paths);
+}
+
+static void survey_done(struct ib_at_path_table *table, struct ib_at_sa_reply *reply)
+{
+	enum ib_at_survey_reply found = IB_AT_SURVEY_NO_PATH;
+	enum ib_at_survey_step step = table->step;
+	struct sa_path_rec path;
+	u16 sm_lid;
+
+	if (!reply->reason && reply->left && ib_at_sa_reply_read_path(reply, &path))
+		found = ib_at_same_partition(be16_to_cpu(path.pkey), table->key.pkey) ?
+			IB_AT_SURVEY_OUR_PARTITION : IB_AT_SURVEY_OTHER_PARTITION;
+
+	spin_lock_bh(&ib_at_query_lock);
+	table->step = IB_AT_SURVEY_WAIT;
+	if (table->dropped)
+		goto unlock;
+	/* The SM's own port shares the default partition with all, and is worth one line. */
+	rcu_read_lock();
+	sm_lid = rcu_dereference(table->port->state)->sm_lid;
+	rcu_read_unlock();
+	if (step == IB_AT_SURVEY_SAMPLE && table->lid == sm_lid)
+		found = IB_AT_SURVEY_OUR_PARTITION;
+
+	if (reply->reason != IB_AT_SA_SILENT &&
+	    (reply->reason || !ib_at_survey_learn(&table->survey, step, table->lid, found))) {
+		table->survey.samples = 0;
+		table_failed(table);
+	}
+	table_advance(table);
+unlock:
+	spin_unlock_bh(&ib_at_query_lock);
+}
+
+/* The step stays as it is while the query is submitted. */
+static void table_done(struct ib_at_sa_query *query, struct ib_at_sa_reply *reply)
+{
+	if (table_of(query)->step == IB_AT_SURVEY_FETCH)
+		fetch_done(table_of(query), reply);
+	else
+		survey_done(table_of(query), reply);
 }
 
 static void table_fill(struct ib_at_sa_query *query, struct ib_sa_mad *mad)
 {
-	ib_at_path_query_fill(mad, &table_of(query)->key, &table_of(query)->sgid);
+	const struct ib_at_path_table *table = table_of(query);
+
+	if (table->step == IB_AT_SURVEY_FETCH)
+		ib_at_path_query_fill(mad, &table->key, &table->sgid);
+	else
+		ib_at_path_query_fill_lid(mad, &table->sgid, table->lid,
+					  table->step == IB_AT_SURVEY_MEMBER ? table->key.pkey : 0);
 }
 
 static void table_free(struct kref *ref)
@@ -137,82 +464,230 @@ static const struct ib_at_sa_query_ops table_ops = {
 	.done = table_done,
 	.release = table_free,
 	.record_size = IB_AT_PATH_REC_SIZE,
-	.optional = true,
 };
 
-static struct ib_at_path_table *table_for(const struct ib_at_shared_query *shared)
+/* A stream of new keys, each asked once, must not push out the tables that save something. */
+static void drop_least_useful(void)
 {
-	struct ib_at_key key = shared->key;
 	struct ib_at_path_table *table;
-	u32 hash;
 
-	key.peer = (union ib_gid){};
-	hash = ib_at_key_hash(&key, sizeof(key), 0);
-	hash_for_each_possible(tables, table, node, hash)
-		if (ib_at_key_equal(&table->key, &key))
-			return table;
+	list_for_each_entry(table, &tables_by_use, lru)
+		if (!table->paths.count && !table->step && !table->failures)
+			return table_drop(table);
+	table_drop(list_first_entry(&tables_by_use, struct ib_at_path_table, lru));
+}
 
-	table = kzalloc(sizeof(*table), GFP_ATOMIC | __GFP_NOWARN);
+static struct ib_at_path_table *table_create(struct ib_at_port *port, const struct ib_at_key *key,
+					     const union ib_gid *sgid)
+{
+	struct ib_at_path_table *table = kzalloc(sizeof(*table), GFP_ATOMIC | __GFP_NOWARN);
+	const struct ib_at_pkey_entry *member;
+	const struct ib_at_port_state *state;
+
 	if (!table)
 		return NULL;
-	ib_at_sa_query_init(&table->query, shared->port->sa, &table_ops);
-	table->port = shared->port;
-	table->key = key;
-	table->sgid = shared->sgid;
+	if (table_count == TABLES_MAX)
+		drop_least_useful();
+	ib_at_sa_query_init(&table->query, port->sa, &table_ops);
+	table->query.effort.class = IB_AT_SA_OPTIONAL;
+	table->port = port;
+	table->key = *key;
+	table->key.peer = (union ib_gid){};
+	table->sgid = *sgid;
 	INIT_LIST_HEAD(&table->members);
-	hash_add(tables, &table->node, hash);
+
+	rcu_read_lock();
+	state = rcu_dereference(port->state);
+	member = ib_at_port_find_pkey(state, key->pkey);
+	table->survey.everyone = member && member->pkey == IB_DEFAULT_PKEY_FULL;
+	table->survey.lmc = state->lmc;
+	table->survey.low = max(state->lid, state->sm_lid);
+	rcu_read_unlock();
+
+	hash_add(tables, &table->node, ib_at_key_hash(&table->key, sizeof(table->key), 0));
+	list_add_tail(&table->lru, &tables_by_use);
+	table_count++;
 	return table;
 }
 
-/*
- * OpenSM logs an error for each port that a table cannot reach, so only a full
- * member of the default partition asks for one. A table holds only this subnet.
- * Background requests may be any user's, and must not be able to cause one.
- */
-static bool may_use_table(const struct ib_at_shared_query *shared)
+/* A table holds one path to each port of this subnet. */
+static bool fits_a_table(const struct ib_at_key *key, const union ib_gid *sgid)
 {
-	return shared->key.pkey == IB_DEFAULT_PKEY_FULL && shared->key.num_paths == 1 &&
-	       shared->key.peer.global.subnet_prefix == shared->sgid.global.subnet_prefix &&
-	       (shared->urgent || list_empty(&shared->waiters));
+	return key->num_paths == 1 && key->peer.global.subnet_prefix == sgid->global.subnet_prefix;
 }
 
-void ib_at_path_table_join(struct ib_at_shared_query *shared)
+/* The table that could save a query for @key. None could for a peer that was just reported. */
+static struct ib_at_path_table *table_get(struct ib_at_port *port, const struct ib_at_key *key,
+					  const union ib_gid *sgid)
 {
-	unsigned int threshold = READ_ONCE(ib_at_params.path_batch);
 	struct ib_at_path_table *table;
 
-	lockdep_assert_held(&ib_at_query_lock);
-
-	table = threshold && may_use_table(shared) ? table_for(shared) : NULL;
+	if (!READ_ONCE(ib_at_params.path_batch) || !fits_a_table(key, sgid) ||
+	    reported_since(&key->peer, jiffies - HZ))
+		return NULL;
+	table = table_find(key);
 	if (!table)
-		return;
+		return table_create(port, key, sgid);
+	list_move_tail(&table->lru, &tables_by_use);
+	return table;
+}
+
+/* Can a query count before it is sent, or only for as long as it is queued? */
+static bool pays_rent(u32 flags)
+{
+	return !(flags & IB_AT_FRESH) &&
+	       READ_ONCE(ib_at_params.path_batch) == IB_AT_PATH_BATCH_DEFAULT;
+}
+
+/*
+ * Send a new query, or park it for its table. Background requests may be any
+ * user's, and must not be able to cause one.
+ */
+void ib_at_path_table_submit(struct ib_at_shared_query *shared)
+{
+	struct ib_at_path_table *table = NULL;
+	bool submitted = false;
+
+	if (shared->trusted)
+		table = table_get(shared->port, &shared->key, &shared->sgid);
+	/* What a young table lacks, the next would lack too. */
+	if (table && !(shared->flags & IB_AT_FRESH) && is_young(table))
+		table = NULL;
+	shared->pays_rent = table && pays_rent(shared->flags);
+	if (!shared->pays_rent) {
+		if (ib_at_sa_submit(&shared->query) || !table)
+			return;
+		submitted = true;
+	}
+
 	shared->table = table;
 	list_add_tail(&shared->table_node, &table->members);
-	table->size++;
+	table->member_count++;
+	table_advance(table);
+	if (table->step && table->lid && table->member_count == IB_AT_PATH_BATCH_DEFAULT)
+		table_park(table);
 
-	if (table->asked) {
-		shared->parked = ib_at_sa_unqueue(&shared->query);
-	} else if (table->size >= threshold) {
-		list_for_each_entry(shared, &table->members, table_node)
-			shared->parked = ib_at_sa_unqueue(&shared->query);
-		table->asked = true;
-		hlist_add_head(&table->asked_node, &asked_tables);
-		ib_at_stat_inc(IB_AT_STAT_TABLES);
-		table->query.effort.max_gap_ms = TABLE_WAIT_MS;
-		ib_at_sa_submit(&table->query);
-	}
+	if (table->parking && (!submitted || ib_at_sa_unqueue(&shared->query)))
+		member_park(table, shared);
+	else if (!submitted)
+		ib_at_sa_submit(&shared->query);
 }
 
-/* A table that is on its way predates a report or a flush, so it takes no new members. */
-void ib_at_path_tables_close(const struct ib_at_cache_filter *filter)
+/* A query has ended, by whatever means. */
+void ib_at_path_table_leave(struct ib_at_shared_query *shared)
 {
-	struct ib_at_cache_filter any_peer = { .net = filter->net, .port = filter->port };
-	struct ib_at_path_table *table;
-	struct hlist_node *next;
+	struct ib_at_path_table *table = shared->table;
+	const struct ib_at_answer *answer = shared->answer;
+	struct ib_at_path_slot *slot;
+
+	if (table) {
+		member_remove(shared);
+		if (shared->pays_rent && READ_ONCE(shared->query.sends))
+			add_rent(table);
+		if (table->step && demand(table) <= ib_at_survey_price(&table->survey) &&
+		    ib_at_sa_unqueue(&table->query)) {
+			table->step = IB_AT_SURVEY_WAIT;
+			table_unpark(table);
+		}
+	}
+	if (!answer || shared->answered_by_table || !fits_a_table(&shared->key, &shared->sgid))
+		return;
+	table = table ?: table_find(&shared->key);
+	if (!table)
+		return;
+	if (answer->count)
+		ib_at_survey_saw(&table->survey, be16_to_cpu(ib_at_answer_paths(answer)->ib.dlid));
+	slot = ib_at_path_set_find(&table->paths, shared->key.peer.global.interface_id);
+	if (slot)
+		slot->superseded = true;
+}
+
+/* Make a cache entry of the table's path, if that is the newest. Returns whether it did. */
+bool ib_at_path_table_recall(const struct ib_at_question *question, bool trusted)
+{
+	const struct ib_at_key *key = &question->key;
+	struct ib_at_path_table *table = path_count ? table_find(key) : NULL;
+	struct ib_at_answer *entry, *answer;
+
+	if (!table || !fits_a_table(key, question->sgid) ||
+	    ib_at_generation_invalid(&question->state->gens, table->generation))
+		return false;
+	entry = ib_at_cache_find(question->type->cache, key);
+	if (entry && time_after_eq(entry->time, table->time))
+		return false;
+	answer = make_answer(table, key);
+	if (!answer)
+		return false;
+	ib_at_stat_inc(IB_AT_STAT_TABLE_HITS);
+	list_move_tail(&table->lru, &tables_by_use);
+	ib_at_answer_store(question->type, table->port, answer, trusted);
+	kfree(answer);
+	return true;
+}
+
+/* Would a table answer the question, with no query? */
+bool ib_at_path_table_has(const struct ib_at_question *question)
+{
+	struct ib_at_path_table *table = path_count ? table_find(&question->key) : NULL;
+
+	return table && is_young(table) && find_slot(table, &question->key.peer);
+}
+
+/* Is one on its way, in good time? */
+bool ib_at_path_table_is_coming(const struct ib_at_question *question)
+{
+	struct ib_at_path_table *table = table_find(&question->key);
+
+	return table && table->step == IB_AT_SURVEY_FETCH && table->parking &&
+	       fits_a_table(&question->key, question->sgid) &&
+	       !reported_since(&question->key.peer, table->asked_at - HZ);
+}
+
+static struct ib_at_path_table *charge(const struct ib_at_question *question)
+{
+	struct ib_at_path_table *table = NULL;
+
+	if (pays_rent(question->flags))
+		table = table_get(question->state->port, &question->key, question->sgid);
+	if (table)
+		add_rent(table);
+	return table;
+}
+
+/* The kernel asks the SA by itself, which is rent all the same. */
+void ib_at_path_table_declined(const struct ib_at_question *question)
+{
+	struct ib_at_path_table *table = charge(question);
+
+	if (table)
+		table_advance(table);
+}
+
+/* Book a query that the table might have saved. Would it be worth knowing whether it can? */
+bool ib_at_path_table_is_wanted(const struct ib_at_question *question)
+{
+	struct ib_at_path_table *table = charge(question);
+
+	return table && (table->rent >= BUSY_DEMAND || has_repaid(table));
+}
+
+/* No path that the SA was asked for before now is used for these. */
+void ib_at_path_tables_invalidate(const struct ib_at_cache_filter *filter)
+{
+	struct ib_at_path_table *table, *next;
 
 	spin_lock_bh(&ib_at_query_lock);
-	hlist_for_each_entry_safe(table, next, &asked_tables, asked_node)
-		if (ib_at_filter_matches(&any_peer, &table->key))
-			table_close(table);
+	if (filter->peer)
+		*report_slot(filter->peer) = jiffies ?: -1UL;
+	else
+		list_for_each_entry_safe(table, next, &tables_by_use, lru)
+			if (ib_at_filter_matches(filter, &table->key))
+				table_drop(table);
 	spin_unlock_bh(&ib_at_query_lock);
+}
+
+/* Each table has gone with its port. */
+void ib_at_path_tables_exit(void)
+{
+	cancel_delayed_work_sync(&unparker);
 }

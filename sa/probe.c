@@ -68,7 +68,7 @@ enum phase { QUEUED, SENT, LATE, ANSWERED, DEAD, NEVER_SENT };
  * @ref: each waiter, and the prober until the MAD layer has let go
  * @phase: an &enum phase
  * @behind: it runs behind a hit on @key
- * @trusted: somebody other than an unprivileged user wants it
+ * @repairs: its death is to have neighbour entries checked; not for a user's or IPoIB's
  * @vouched: the SA has given the path since it began
  * @peer: the peer, with a reference
  * @key: the entry that it began for
@@ -81,7 +81,7 @@ struct ib_at_probe {
 	refcount_t ref;
 	u8 phase;
 	bool behind;
-	bool trusted;
+	bool repairs;
 	bool vouched;
 	struct ib_at_peer *peer;
 	struct ib_at_key key;
@@ -363,7 +363,7 @@ static void send_handler(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
 	spin_lock_bh(&prober->lock);
 	if (probe->phase != ANSWERED) {
 		ib_at_stat_inc(IB_AT_STAT_PROBES_UNANSWERED);
-		died = probe->trusted && !probe->vouched && !peer->ignored && !prober->stopped;
+		died = probe->repairs && !probe->vouched && !peer->ignored && !prober->stopped;
 		if (probe->vouched)
 			peer_ignores_probes(peer);
 		else
@@ -427,7 +427,7 @@ bool ib_at_probe_behind(struct ib_at_peer *peer, const struct ib_at_key *key)
 	if (probe) {
 		probe->key = *key;
 		probe->behind = true;
-		probe->trusted = true;
+		probe->repairs = true;
 	}
 	advance_and_unlock(peer->prober);
 	return probe;
@@ -474,7 +474,7 @@ static struct ib_at_probe *join(struct ib_at_attempt *attempt, struct ib_at_peer
 	member->probe = probe;
 	refcount_inc(&probe->ref);
 	list_add_tail(&member->node, &probe->waiters);
-	probe->trusted |= !ib_at_in_background(attempt->req);
+	probe->repairs |= !ib_at_in_background(attempt->req) && !ib_at_is_one_way(attempt->req);
 	return probe;
 }
 

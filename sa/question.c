@@ -72,6 +72,7 @@ static bool decline_once(const struct ib_at_key *key)
 static enum ib_at_reason why_decline(struct ib_at_attempt *attempt,
 				     const struct ib_at_question *question, bool joined)
 {
+	const struct ib_at_query_type *type = question->type;
 	struct ib_at_sa *sa = question->state->port->sa;
 
 	if (silence_reached(attempt, sa, IB_AT_FALLBACK_MS * HZ / MSEC_PER_SEC)) {
@@ -79,8 +80,11 @@ static enum ib_at_reason why_decline(struct ib_at_attempt *attempt,
 		return IB_AT_SA_SILENT;
 	}
 	if (joined || ib_at_shared_query_find(&question->key) ||
-	    ib_at_sa_keeps_up(sa, IB_AT_FALLBACK_MS) || !decline_once(&question->key))
+	    ib_at_sa_keeps_up(sa, IB_AT_FALLBACK_MS) ||
+	    (type->is_coming && type->is_coming(question)) || !decline_once(&question->key))
 		return IB_AT_OK;
+	if (type->declined)
+		type->declined(question);
 	return IB_AT_SA_BUSY;
 }
 
@@ -110,6 +114,8 @@ static struct ib_at_answer *ask_locked(struct ib_at_attempt *attempt,
 		return shared->answer;
 	/* Answers are stored under the lock, so none slips between this and joining. */
 	entry = consult_cache(attempt, question, refresh_due);
+	if (!entry && ib_at_recall(question, !ib_at_in_background(attempt->req)))
+		entry = consult_cache(attempt, question, refresh_due);
 	if (entry)
 		return entry;
 	if (shared && shared->ended) {

@@ -76,25 +76,31 @@ static void shared_query_end(struct ib_at_shared_query *shared)
 	ib_at_sa_query_put(&shared->query);
 }
 
-/* End a shared query with an answer, which it takes over. */
-void ib_at_shared_query_answer(struct ib_at_shared_query *shared, struct ib_at_answer *answer,
-			       u32 generation)
+/* Cache a copy of @answer. */
+void ib_at_answer_store(const struct ib_at_query_type *type, struct ib_at_port *port,
+			struct ib_at_answer *answer, bool trusted)
 {
-	const struct ib_at_query_type *type = shared->type;
 	unsigned int max = READ_ONCE(*type->cache_max);
 
-	answer->key = shared->key;
-	answer->time = jiffies;
-	answer->generation = generation;
-	shared->answer = answer;
-	if (type->answered && !type->answered(shared, answer))
+	if (type->keep && !type->keep(port, answer))
 		max = 0;
-	if (!shared->invalidated &&
-	    (shared->trusted || ib_at_cache_has_spare_room(type->cache, &shared->key, max)))
+	if (trusted || ib_at_cache_has_spare_room(type->cache, &answer->key, max))
 		ib_at_cache_store(type->cache, answer, type->item_size, max);
 	if (answer->peer)
 		ib_at_peer_put(answer->peer);
 	answer->peer = NULL;
+}
+
+/* End a shared query with an answer, which it takes over. */
+void ib_at_shared_query_answer(struct ib_at_shared_query *shared, struct ib_at_answer *answer,
+			       u32 generation)
+{
+	answer->key = shared->key;
+	answer->time = jiffies;
+	answer->generation = generation;
+	shared->answer = answer;
+	if (!shared->invalidated)
+		ib_at_answer_store(shared->type, shared->port, answer, shared->trusted);
 	shared_query_end(shared);
 }
 
@@ -151,6 +157,7 @@ static struct ib_at_shared_query *shared_query_create(const struct ib_at_questio
 	shared->port = question->state->port;
 	shared->key = question->key;
 	shared->sgid = *question->sgid;
+	shared->flags = question->flags;
 	INIT_LIST_HEAD(&shared->waiters);
 	ib_at_sa_query_init(&shared->query, shared->port->sa, &shared->type->query);
 	hash_add(queries, &shared->node, shared_query_hash(&shared->key));
@@ -161,28 +168,32 @@ static struct ib_at_shared_query *shared_query_create(const struct ib_at_questio
 static void shared_query_send(struct ib_at_shared_query *shared)
 {
 	shared_query_set_effort(shared);
-	if (!ib_at_sa_submit(&shared->query) && shared->type->queued)
-		shared->type->queued(shared);
+	if (shared->type->submit)
+		shared->type->submit(shared);
+	else
+		ib_at_sa_submit(&shared->query);
 }
 
-/* If there is no memory, the next hit tries again. */
+/* Ask with nobody waiting. @entry may be NULL. Without memory, the next hit tries again. */
 void ib_at_refresh(const struct ib_at_question *question, struct ib_at_answer *entry)
 {
 	struct ib_at_cache *cache = question->type->cache;
 	struct ib_at_shared_query *shared;
 
-	if (READ_ONCE(entry->refreshing))
+	if (entry && READ_ONCE(entry->refreshing))
 		return;
 	spin_lock_bh(&ib_at_query_lock);
 	if (ib_at_cache_find(cache, &question->key) != entry ||
-	    ib_at_shared_query_find(&question->key))
+	    ib_at_shared_query_find(&question->key) || ib_at_recall(question, true))
 		goto unlock;
 	shared = shared_query_create(question);
 	if (shared) {
 		ib_at_stat_inc(cache->stats + IB_AT_CACHE_REFRESHES);
 		shared->refresh = true;
 		shared->trusted = true;
-		WRITE_ONCE(entry->refreshing, true);
+		shared->repairs = !(question->flags & IB_AT_ONE_WAY);
+		if (entry)
+			WRITE_ONCE(entry->refreshing, true);
 		shared_query_send(shared);
 	}
 unlock:
@@ -242,6 +253,7 @@ struct ib_at_shared_query *ib_at_shared_query_join(struct ib_at_attempt *attempt
 		if (!shared->urgent++ || max_gap_ms(attempt) < shared->max_gap_ms)
 			shared->max_gap_ms = max_gap_ms(attempt);
 		shared->trusted = true;
+		shared->repairs |= !(question->flags & IB_AT_ONE_WAY);
 	}
 
 	ib_at_stat_inc(question->type->cache->stats +
@@ -274,6 +286,38 @@ struct ib_at_shared_query *ib_at_shared_query_joined(struct ib_at_attempt *attem
 		return shared;
 	}
 	return NULL;
+}
+
+/*
+ * Is there a query for @key or for a sibling? Sets @key to that of the one which
+ * the request has joined, or else of one that is running, its own by choice.
+ */
+bool ib_at_shared_query_find_sibling(struct ib_at_attempt *attempt, struct ib_at_key *key)
+{
+	unsigned int left = IB_AT_SIBLING_SEARCH_MAX;
+	struct ib_at_waiter *waiter = NULL;
+	struct ib_at_shared_query *shared;
+	struct ib_at_key plain = *key;
+
+	ib_at_key_make_plain(&plain);
+	while (attempt->pending && (waiter = ib_at_waiter_next(attempt, waiter, member_release))) {
+		shared = container_of(waiter, struct query_waiter, waiter)->shared;
+		if (ib_at_key_is_sibling(shared->key, &plain))
+			goto found;
+	}
+	if (ib_at_shared_query_find(key))
+		return true;
+	hash_for_each_possible(queries_by_peer, shared, by_peer, ib_at_peer_key(&key->peer)) {
+		if (!shared->invalidated && ib_at_key_is_sibling(shared->key, &plain))
+			goto found;
+		if (!--left)
+			break;
+	}
+	return false;
+
+found:
+	*key = shared->key;
+	return true;
 }
 
 /* Keep replies that are now in flight out of the cache. Drop its entries after this. */

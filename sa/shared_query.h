@@ -7,16 +7,27 @@
 #include "sa/cache.h"
 #include "sa/client.h"
 
+struct ib_at_question;
 struct ib_at_shared_query;
+
+/*
+ * In a question's flags, for IPoIB's. Whatever comes of it, no neighbour entry
+ * is checked: that would be ARP, whose reply needs a path again.
+ */
+#define IB_AT_ONE_WAY BIT(31)
 
 /**
  * struct ib_at_query_type - one kind of question to the SA
  * @query: its done and release are ib_at_shared_query_done() and ib_at_shared_query_free()
  * @parse: makes an answer's items of a reply, or sets the reply's reason
- * @answered: optional; sees each answer before it is cached, and may set its peer.
- *	Under the query lock. Returns false to keep it out of the cache.
- * @queued: optional; the query found the window full. Under the query lock.
- * @ended: optional; the shared query needs no answer any more. Likewise.
+ * @keep: optional; sees each answer that is to be cached, and may set its peer.
+ *	Returns false to keep it out. This and the rest run under the query lock.
+ * @submit: optional; takes the place of ib_at_sa_submit() for a new query
+ * @ended: optional; the shared query needs no answer any more
+ * @recall: optional; caches a later answer that it has at hand, and says whether it did.
+ *	An untrusted asker must leave room in the cache.
+ * @is_coming: optional; will a query be answered soon, however long the queue?
+ * @declined: optional; the asker's fallback is to ask the SA
  * @cache: where its answers are kept
  * @cache_max: and how many
  * @item_size: the size of one item of an answer
@@ -25,9 +36,12 @@ struct ib_at_query_type {
 	struct ib_at_sa_query_ops query;
 	struct ib_at_answer *(*parse)(const struct ib_at_shared_query *shared,
 				      struct ib_at_sa_reply *reply);
-	bool (*answered)(const struct ib_at_shared_query *shared, struct ib_at_answer *answer);
-	void (*queued)(struct ib_at_shared_query *shared);
+	bool (*keep)(struct ib_at_port *port, struct ib_at_answer *answer);
+	void (*submit)(struct ib_at_shared_query *shared);
 	void (*ended)(struct ib_at_shared_query *shared);
+	bool (*recall)(const struct ib_at_question *question, bool trusted);
+	bool (*is_coming)(const struct ib_at_question *question);
+	void (*declined)(const struct ib_at_question *question);
 	struct ib_at_cache *cache;
 	const unsigned int *cache_max;
 	size_t item_size;
@@ -60,6 +74,7 @@ struct ib_at_question {
  * @port: its port, which is there until the shared query ends
  * @key: the question
  * @sgid: the local GID
+ * @flags: those of the question that began it
  * @node: in the table of shared queries, until it ends
  * @by_peer: in their index, likewise
  * @waiters: the requests' waiters
@@ -68,6 +83,9 @@ struct ib_at_question {
  * @table: the table that it belongs to, if any
  * @table_node: in that table
  * @parked: its own query is held back for the table's
+ * @pays_rent: if it is sent, it counts towards the table's price
+ * @answered_by_table: and so needed none of its own
+ * @repairs: "no path" is to have the peer's neighbour entries checked
  * @refresh: a cache entry wants it, even with no waiter
  * @trusted: it is, or was, wanted by more than background requests
  * @invalidated: its peer was reported or flushed meanwhile. The answer goes to
@@ -85,6 +103,7 @@ struct ib_at_shared_query {
 	struct ib_at_port *port;
 	struct ib_at_key key;
 	union ib_gid sgid;
+	u32 flags;
 	struct hlist_node node;
 	struct hlist_node by_peer;
 	struct list_head waiters;
@@ -93,6 +112,9 @@ struct ib_at_shared_query {
 	struct ib_at_path_table *table;
 	struct list_head table_node;
 	bool parked;
+	bool pays_rent;
+	bool answered_by_table;
+	bool repairs;
 	bool refresh;
 	bool trusted;
 	bool invalidated;
@@ -109,9 +131,19 @@ static inline struct ib_at_shared_query *ib_at_shared_query_of(struct ib_at_sa_q
 	return container_of(query, struct ib_at_shared_query, query);
 }
 
+/* Under the query lock. */
+static inline bool ib_at_recall(const struct ib_at_question *question, bool trusted)
+{
+	return question->type->recall && !(question->flags & IB_AT_FRESH) &&
+	       question->type->recall(question, trusted);
+}
+
 void ib_at_shared_query_done(struct ib_at_sa_query *query, struct ib_at_sa_reply *reply);
 void ib_at_shared_query_free(struct kref *ref);
 struct ib_at_shared_query *ib_at_shared_query_find(const struct ib_at_key *key);
+bool ib_at_shared_query_find_sibling(struct ib_at_attempt *attempt, struct ib_at_key *key);
+void ib_at_answer_store(const struct ib_at_query_type *type, struct ib_at_port *port,
+			struct ib_at_answer *answer, bool trusted);
 void ib_at_shared_query_answer(struct ib_at_shared_query *shared, struct ib_at_answer *answer,
 			       u32 generation);
 struct ib_at_shared_query *ib_at_shared_query_joined(struct ib_at_attempt *attempt,

@@ -120,7 +120,10 @@ static struct ib_at_sa_listener *first_listener(struct ib_at_sa_transport *trans
 	return NULL;
 }
 
-/* A slow SA answers the oldest, so the newest go, and first those whose query has another. */
+/*
+ * A slow SA answers the oldest, so the newest go, and first those whose query has
+ * another. An optional query has only its one chance.
+ */
 static void trim_listeners(struct ib_at_sa_transport *transport, unsigned int max)
 {
 	struct ib_at_sa_listener *listener, *prev;
@@ -131,9 +134,10 @@ static void trim_listeners(struct ib_at_sa_transport *transport, unsigned int ma
 		if (transport->listening > max &&
 		    first_listener(transport, listener->query) != listener)
 			listener_cancel(transport, listener);
-	while (transport->listening > max)
-		listener_cancel(transport, list_last_entry(&transport->listeners,
-							   struct ib_at_sa_listener, node));
+	list_for_each_entry_safe_reverse(listener, prev, &transport->listeners, node)
+		if (transport->listening > max &&
+		    listener->query->effort.class != IB_AT_SA_OPTIONAL)
+			listener_cancel(transport, listener);
 }
 
 static struct ib_mad_send_buf *mad_create(struct ib_at_sa_transport *transport,

@@ -18,15 +18,12 @@ struct ib_at_sa_query;
  *	submission, and may still come after a cancel.
  * @release: frees the query, in any context, once the MAD layer has let go
  * @record_size: the size of one record of the attribute
- * @optional: an SA may take long over it or ignore it, and still be well. It is
- *	sent once, and given up after its longest gap.
  */
 struct ib_at_sa_query_ops {
 	void (*fill)(struct ib_at_sa_query *query, struct ib_sa_mad *mad);
 	void (*done)(struct ib_at_sa_query *query, struct ib_at_sa_reply *reply);
 	void (*release)(struct kref *ref);
 	unsigned int record_size;
-	bool optional;
 };
 
 /* Each has a queue, and a share of the window that the others cannot take. */
@@ -35,6 +32,11 @@ enum ib_at_sa_class {
 	IB_AT_SA_LEASE,
 	IB_AT_SA_REFRESH,
 	IB_AT_SA_BACKGROUND,
+	/*
+	 * An SA may take long over it or ignore it, and still be well. So one at a time
+	 * goes beside the window, is sent once, and is given up after its longest gap.
+	 */
+	IB_AT_SA_OPTIONAL,
 	IB_AT_SA_CLASSES
 };
 

@@ -96,17 +96,23 @@ static bool is_unicast_lid(__be16 lid)
 	return lid && be16_to_cpu(lid) < be16_to_cpu(IB_MULTICAST_LID_BASE);
 }
 
-/* Read the next record as a path. Returns false if no ULP could use it. */
-bool ib_at_sa_reply_read_path(struct ib_at_sa_reply *reply, struct sa_path_rec *path)
+/* Returns false if no ULP could use the path. */
+bool ib_at_sa_unpack_path(void *record, struct sa_path_rec *path)
 {
-	u64 record[IB_AT_PATH_REC_SIZE / sizeof(u64)];
-
-	ib_at_sa_reply_read(reply, record, sizeof(record));
 	memset(path, 0, sizeof(*path));
 	ib_sa_unpack_path(record, path);
 	path->rec_type = SA_PATH_REC_TYPE_IB;
 	return path->reversible && is_unicast_lid(path->ib.dlid) && is_unicast_lid(path->ib.slid) &&
 	       path->mtu >= IB_MTU_256 && path->mtu <= IB_MTU_4096;
+}
+
+/* Read the next record as a path, and return likewise. */
+bool ib_at_sa_reply_read_path(struct ib_at_sa_reply *reply, struct sa_path_rec *path)
+{
+	u64 record[IB_AT_PATH_REC_SIZE / sizeof(u64)];
+
+	ib_at_sa_reply_read(reply, record, sizeof(record));
+	return ib_at_sa_unpack_path(record, path);
 }
 
 /* The cheapest question, which every SA must answer. */

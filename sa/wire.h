@@ -39,6 +39,7 @@ struct ib_at_sa_reply {
 void ib_at_sa_reply_open(struct ib_at_sa_reply *reply, const struct ib_mad_hdr *request,
 			 const struct ib_mad_recv_wc *wc, size_t record_size);
 void ib_at_sa_reply_read(struct ib_at_sa_reply *reply, void *record, size_t size);
+bool ib_at_sa_unpack_path(void *record, struct sa_path_rec *path);
 bool ib_at_sa_reply_read_path(struct ib_at_sa_reply *reply, struct sa_path_rec *path);
 void ib_at_sa_fill_class_port_info(struct ib_sa_mad *mad);
 

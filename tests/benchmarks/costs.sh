@@ -15,15 +15,15 @@ warm() {
 	cost count=200 rounds=15 "$@"
 }
 
-# Each look-up has a service ID that was never asked before.
+# Each look-up has a traffic class that was never asked before.
 cold() {
 	answers a cache flush
-	cost count=20 rounds=15 service=1 services=1000 "$@"
+	cost count=20 rounds=11 tclass=1 tclasses=255 "$@"
 }
 
 # burst OPTION...: all at once from an empty cache; prints "OK/FAILED".
 burst() {
-	answers a cache flush
+	flush a
 	sa_reset
 	ulp a run "$@"
 	echo "$(field ok) answered, $(field failed) failed"
@@ -135,24 +135,23 @@ bench_many_peers() {
 }
 
 bench_full_cache() {
-	local service small large before
+	local tclass small large before
 
 	heading 'A warm GID to path with 100,000 entries against 100 (instructions)'
 	param path_cache_max 200000
 	param path_refresh_s 1000
 	param path_ttl_s 1000
-	answers a cache flush
-	# The local service's entries are the initial namespace's.
-	ibat cache flush >/dev/null
+	param path_batch 0
+	flush a
 	sleep 2
 	before=$(kernel_kb)
-	small=$(warm way=gid $PORTS peers=100 count=100 service=1)
-	for service in {1..50}; do
-		ulp a run way=gid $PORTS peers=2000 count=2000 "service=$service"
+	small=$(warm way=gid $PORTS peers=100 count=100 tclass=1)
+	for tclass in {1..50}; do
+		ulp a run way=gid $PORTS peers=2000 count=2000 "tclass=$tclass"
 	done
 	sleep 10
 	equal "$(counter path_entries)" 100000
-	large=$(warm way=gid $PORTS peers=2000 count=2000 service=25)
+	large=$(warm way=gid $PORTS peers=2000 count=2000 tclass=25)
 	row ib_at "$large" "$(ratio "$large" "$small") $small; target 1.2"
 	row 'Bytes an entry, with the table' $((($(kernel_kb) - before) * 1024 / 100000)) 'target 256'
 }

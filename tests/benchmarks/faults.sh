@@ -33,8 +33,7 @@ compare() {
 		param local_service $SERVICE
 		sleep 70
 		ulp a run $B fresh=1 count=20 serial=1
-		answers a cache flush
-		ibat cache flush >/dev/null
+		flush a
 		ctl sa only a 1
 		sa_reset
 		RESULT=''
@@ -54,12 +53,12 @@ known() {
 }
 
 dead_target() {
-	nvme_connect >/dev/null
+	nvme_connect -i 1 >/dev/null
 	nvme_disconnect >/dev/null
 	ctl link server 1 down
 	sleep 3
 	sa_reset
-	timed fails nvme_connect 2>/dev/null
+	timed fails nvme_connect -i 1 2>/dev/null
 	RESULT="$TOOK_MS ms, $(sa_queries client) queries, fails"
 	ctl link server 1 up
 	eventually 30 ping -qc1 -W1 "$SERVER_IP"
@@ -193,6 +192,9 @@ bench_crowd_publishes() {
 	for ((i = 10; i < 33; i++)); do
 		ctl add hca "h$i" 1
 		give "h$i" 1 b "h$i"
+	done
+	sm_signal HUP
+	for ((i = 10; i < 33; i++)); do
 		up b "h$i" "198.51.$i.1/24"
 	done
 	sa_reset

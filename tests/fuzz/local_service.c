@@ -105,6 +105,7 @@ static void check_message(const struct nlmsghdr *nlh, size_t size)
 	CHECK(size >= NLMSG_HDRLEN && nlh->nlmsg_len <= size);
 	if (kind == IB_AT_LS_ONE_WAY) {
 		CHECK(path_use(nlh) == LS_RESOLVE_PATH_USE_UNIDIRECTIONAL);
+		expect_path(nlh, &expected);
 	} else if (kind == IB_AT_LS_PATH) {
 		CHECK(path_use(nlh) == LS_RESOLVE_PATH_USE_ALL ||
 		      path_use(nlh) == LS_RESOLVE_PATH_USE_GMP);

@@ -88,6 +88,12 @@ counter() {
 	field "$1"
 }
 
+# flush HOST: its entries, and the local service's, which are the initial namespace's.
+flush() {
+	answers "$1" cache flush
+	ibat cache flush >/dev/null
+}
+
 pending_is() { equal "$(counter pending)" "$1"; }
 
 # path_queries HCA [PORT]: since sa_reset. IPoIB's own do not ask for a reversible path.
@@ -95,6 +101,9 @@ path_queries() { sa_count "$1" "${2:-1}" 0x35 '' 0x800; }
 
 # sa_queries HCA: those, and the ClassPortInfo queries that go with them.
 sa_queries() { echo $(($(path_queries "$1") + $(sa_count "$1" 1 0x01))); }
+
+# tables HCA: of those, the queries for every port.
+tables() { sa_count "$1" 1 0x35 0x12; }
 
 # rises COUNTER BY COMMAND...
 rises() {

@@ -166,8 +166,8 @@ sa_count() {
 
 # probes HCA [FIELD]: how many port 1 has sent since sa_reset; or the latest's slid, dlid,
 # pkey or sl.
+# shellcheck disable=SC2034
 probes() {
-	# shellcheck disable=SC2034
 	local hca port count slid dlid pkey sl name=${2:-count}
 
 	while read -r hca port count slid dlid pkey sl; do

@@ -1,6 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 
+# Add a port to this for its service ID.
+# shellcheck disable=SC2034
+TCP=0x01060000
+
 # qos_policy: TCP ports 1001 and 1002 get SLs 1 and 2; QoS classes 8 and 16 get SLs 3 and 4.
 qos_policy() {
 	local rule sl=0

@@ -165,8 +165,8 @@ test_corrupt_replies_end_each_request_once() {
 
 	ctl sa only a 1
 	ctl sa corrupt 100
-	ulp a run way=gid dgid=fe80::2:c903:0:b00 service=1 services=300 count=300 timeout=30000
-	has callbacks=300
+	ulp a run way=gid dgid=fe80::2:c903:0:b00 tclass=1 tclasses=250 count=250 timeout=30000
+	has callbacks=250
 	for ((i = 0; i < 20; i++)); do
 		answers a cache flush
 		ulp a run way=reverse dgid=fe80::2:c903:0:b00

@@ -57,17 +57,68 @@ test_many_routes_to_one_peer_make_one_query() {
 	between "$(path_queries a)" 100 200
 }
 
-test_ipoibs_queries_go_back_to_the_kernel() {
+SRP=(way=tree-gid one_way=1 "service=$((TCP + 1001))")
+
+test_ipoib_is_answered() {
 	local before
 
 	service 1
-	before=$(counter service_back_one_way)
+	before=$(counter service_one_way)
 	ctl event a 1 reregister
 	sleep 1
 	eventually 10 ping -qc1 -W1 192.0.2.2
-	between $(($(counter service_back_one_way) - before)) 1 5
-	between "$(sa_count a 1 0x35)" 1 5
-	equal "$(counter path_entries)" 0
+	between $(($(counter service_one_way) - before)) 1 5
+	equal "$(sa_count a 1 0x35)" "$(path_queries a)"
+}
+
+test_srp_gets_the_sas_record_once_the_peer_has_confirmed_it() {
+	local record
+
+	service 0
+	ulp a run "${SRP[@]}" "dgid=$(gid_of b)"
+	record=$(field record)
+	service 1
+	ulp a run "${SRP[@]}" "dgid=$(gid_of b)"
+	sleep 1
+	ulp a run "${SRP[@]}" "dgid=$(gid_of b)"
+	has ok=1 sl=1 "record=$record"
+	equal "$(sa_count a 1 0x35) $(probes a)" '1 1'
+}
+
+test_srp_gets_no_path_that_has_expired_or_is_from_before_a_new_sm() {
+	local cause
+
+	for cause in 'sleep 61' 'ctl event a 1 sm_change'; do
+		service 1
+		ulp a run "${SRP[@]}" "dgid=$(gid_of b)"
+		ctl sa only a 1
+		ctl sa drop 100
+		$cause
+		ulp a run "${SRP[@]}" "dgid=$(gid_of b)" timeout=500
+		has failed=1
+		ulp a run "${SRP[@]}" one_way=0 "dgid=$(gid_of b)"
+		has ok=1
+		ctl sa clear
+		sleep 5
+	done
+}
+
+test_one_way_query_that_fails_goes_back_and_causes_no_arp() {
+	service 1
+	ping -qc1 -W5 192.0.2.2
+	ulp a run "${SRP[@]}" "dgid=$(gid_of b)"
+	ctl link b 1 down
+	sleep 2
+	rises neighbour_repairs 0 rises service_back_one_way 1 srp_fails
+	ctl link b 1 up
+	eventually 30 has_carrier b ib0
+	published b
+}
+
+srp_fails() {
+	ulp a run "${SRP[@]}" "dgid=$(gid_of b)"
+	has failed=1
+	sleep 1
 }
 
 test_query_that_the_sa_denies_goes_back_to_the_kernel() {

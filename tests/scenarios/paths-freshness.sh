@@ -238,7 +238,7 @@ test_failover_fails_no_request_and_causes_no_burst() {
 	gid=$(gid_of b)
 	known
 	param path_ttl_s 1
-	ulp a run way=gid "dgid=$gid" service=1 services=200 count=200
+	ulp a run way=gid "dgid=$gid" tclass=1 tclasses=200 count=200
 	sleep 2
 	sa_reset
 	sm_stop

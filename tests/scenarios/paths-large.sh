@@ -1,96 +1,195 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# A job start on a subnet of 2,000 ports.
+# Tables of paths, on a subnet of 2,000 ports.
 
-PORT1=fe80::2:c904:0:1
+PORT1=fe80::2:c904:0:1 PORT500=fe80::2:c904:0:500
 
 setup() {
 	host a
 	ctl add ports 2000
-	sm_start
+	sm_start sm -s 3600
 	up a ib0 192.0.2.1/24
 	published a
 }
 
-# everyone [OPTION...]: from an empty cache, ask for all 2,000 at once.
-everyone() {
-	answers a cache flush
+# job PEERS [OPTION...]: ask for so many, by default at once.
+job() { ulp a run way=gid dgid=$PORT1 "peers=$1" "count=$1" timeout=60000 "${@:2}"; }
+
+# first_job PEERS [OPTION...]: the same, knowing nothing.
+first_job() {
+	flush a
 	sa_reset
-	ulp a run way=gid dgid=$PORT1 peers=2000 count=2000 timeout=60000 "$@"
+	job "$@"
 }
 
-tables() { sa_count a 1 0x35 0x12; }
+# So that a count does not depend on how the SA and the caller share the CPUs.
+slow_sa() { ctl sa delay 500; }
 
 test_one_table_answers_two_thousand_peers() {
 	local record
 
-	# So that the count does not depend on how the SA and the caller share the CPUs.
-	ctl sa delay 200
-	everyone
+	slow_sa
+	first_job 2000
 	has ok=2000 dlids=2000
-	between "$(path_queries a)" 1 20
-	between "$(tables)" 1 2
+	between "$(path_queries a)" 1 40
+	equal "$(tables a)" 1
 	record=$(field record)
 	ulp a run way=tree-gid "dgid=$(field dgid)"
 	has "record=$record"
 }
 
-test_peer_that_the_table_lacks_is_asked_for_alone() {
-	ctl sa delay 200
-	everyone peers=2010 count=2010
-	has ok=2000 failed=10 'message=the SA knows no path on ib0'
-	between "$(path_queries a)" 11 30
+test_peers_asked_one_by_one_pay_for_a_table_and_all_of_it_is_kept() {
+	local record
+
+	first_job 450 serial=1 among=2000
+	equal "$(tables a)" 1
+	between "$(counter table_entries)" 2000 2020
+	equal "$(counter path_entries)" 450
+	job 2000 serial=1
+	has ok=2000 dlids=2000
+	between "$(path_queries a)" 390 450
+	record=$(field record)
+	ulp a run way=tree-gid "dgid=$(field dgid)"
+	has "record=$record"
 }
 
-test_single_queries_follow_a_table_that_fails() {
+test_table_that_has_repaid_is_fetched_again_at_the_second_miss() {
+	sleep 61
+	sa_reset
+	job 1
+	equal "$(tables a)" 0
+	job 5 serial=1
+	has ok=5
+	equal "$(tables a)" 1
+	equal "$(path_queries a)" 2
+}
+
+test_table_that_has_not_repaid_is_not() {
+	sleep 61
+	sa_reset
+	job 100 serial=1
+	equal "$(tables a)" 0
+	equal "$(path_queries a)" 100
+}
+
+test_small_job_on_the_lowest_lids_fetches_no_table() {
+	first_job 10 serial=1
+	between "$(path_queries a)" 10 12
+	first_job 300 serial=1
+	equal "$(tables a)" 0
+	between "$(path_queries a)" 300 310
+}
+
+test_ranks_of_200_peers_at_once() {
+	param local_service 1
+	first_job 200 way=tree-gid count=6400 service=5000 services=6400
+	param local_service 0
+	has ok=6400
+	between "$(sa_queries a)" 200 450
+}
+
+test_path_from_a_table_is_as_old_as_the_table() {
+	first_job 600
+	sleep 10
+	sa_reset
+	rises table_hits 1 gives cached=true a path gid fe80::2:c904:0:7d0
+	has confirmed=true
+	equal "$(probes a)" 1
+	equal "$(path_queries a)" 0
+	sleep 51
+	gives cached=false a path gid fe80::2:c904:0:7cf
+}
+
+test_table_does_not_answer_for_a_flushed_peer_or_after_a_new_sm() {
+	first_job 600
+	answers a cache flush $PORT500
+	sa_reset
+	gives cached=false a path gid $PORT500
+	gives cached=true a path gid fe80::2:c904:0:501
+	ctl event a 1 sm_change
+	sleep 1
+	gives cached=false a path gid fe80::2:c904:0:502
+}
+
+test_table_from_before_a_flush_does_not_answer_for_that_peer() {
+	flush a
+	sa_reset
+	ctl sa only a 1 attr 0x35 method 0x12
+	ctl sa delay 2000
+	job 600
+	equal "$(tables a)" 1
+	answers a cache flush $PORT500
+	eventually 10 has_table
+	gives cached=true a path gid fe80::2:c904:0:501
+	gives cached=false a path gid $PORT500
+}
+
+has_table() { positive "$(counter table_entries)"; }
+
+test_peer_that_the_table_lacks_is_asked_for_alone() {
+	slow_sa
+	first_job 2010
+	has ok=2000 failed=10 'message=the SA knows no path on ib0'
+	between "$(path_queries a)" 11 50
+}
+
+test_nobody_depends_on_a_table_and_none_soon_follows_one_that_fails() {
 	local fault
 
 	for fault in 'drop 100' 'refuse 100'; do
 		ctl sa only a 1 attr 0x35 method 0x12
 		ctl sa "$fault"
-		everyone peers=300 count=300
-		has ok=300 dlids=300
-		equal "$(sa_count a 1 0x35 0x01 0x800)" 300
+		param sa_window 1
+		first_job 500 timeout=10000
+		param sa_window 8
+		has ok=500 dlids=500
+		sleep 13
+		job 500 dgid=$PORT500
+		has ok=500
+		equal "$(tables a)" 1
 		ctl sa clear
 	done
-	between "$(counter path_batch_fallbacks)" 2 6
+	equal "$(counter path_batch_fallbacks)" 2
 }
 
-test_table_from_before_a_flush_does_not_answer_for_that_peer() {
-	answers a cache flush
-	sa_reset
-	param sa_window 1
-	ctl sa only a 1 attr 0x35 method 0x12
-	ctl sa delay 2000
-	ulp a start way=gid dgid=$PORT1 peers=500 count=500
-	sleep 0.5
-	equal "$(tables)" 1
-
-	sa_reset
-	answers a cache flush fe80::2:c904:0:500
-	answers a path gid fe80::2:c904:0:500
-	ulp a finish
-	param sa_window 8
-	has ok=500
-	equal "$(path_queries a)" 1
+test_lossy_fabric_fails_nobody_who_waits_for_a_table() {
+	ctl sa lose 1
+	first_job 2000 timeout=3000
+	has ok=2000
+	equal "$(tables a)" 1
+	# Until it is given up, that table has the one place that there is for tables.
+	sleep 12
 }
 
-test_short_queue_asks_for_no_table() {
-	everyone peers=100 count=100
+test_reports_before_each_question_cause_no_table() {
+	first_job 1000 report=1
+	has ok=1000
+	equal "$(path_queries a)" 1000
+	sleep 2
+}
+
+test_other_path_batch_goes_by_the_queue_alone() {
+	param path_batch 50
+	first_job 500 serial=1
+	equal "$(path_queries a)" 500
+	ctl sa delay 200
+	first_job 100
 	has ok=100
-	equal "$(tables)" 0
-}
-
-test_batching_can_be_switched_off() {
-	param path_batch 0
-	everyone peers=300 count=300
-	has ok=300
-	equal "$(tables)" 0
+	equal "$(tables a)" 1
+	equal "$(path_queries a)" 9
 	param path_batch 128
 }
 
-test_table_is_dropped_when_its_requests_are_cancelled() {
-	answers a cache flush
+test_tables_can_be_switched_off() {
+	param path_batch 0
+	first_job 600
+	param path_batch 128
+	has ok=600
+	equal "$(path_queries a)" 600
+}
+
+test_nothing_is_sent_for_cancelled_requests() {
+	flush a
 	ctl sa drop 100
 	ulp a start way=gid dgid=$PORT1 peers=2000 count=2000
 	ulp a cancel

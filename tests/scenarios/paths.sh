@@ -10,7 +10,8 @@ setup() {
 	host a
 	host b
 	ctl add ports 8
-	sm_start
+	# With QoS, each service ID is a question of its own.
+	sm_start sm -Q
 	up a ib0 192.0.2.1/24
 	up b ib0 192.0.2.2/24
 	published a b

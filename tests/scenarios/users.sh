@@ -69,13 +69,13 @@ test_a_free_answer_starts_no_refresh() {
 }
 
 test_answers_take_half_the_cache_at_most() {
-	local service
+	local tclass
 
 	answers a cache flush
 	param path_cache_max 8
 	answers a path 192.0.2.2
-	for service in {1..12}; do
-		as_user 1000 path 192.0.2.2 service-id "$service"
+	for tclass in {1..12}; do
+		as_user 1000 path 192.0.2.2 tclass "$tclass"
 		has "dlid=$(lid_of b)"
 	done
 	equal "$(counter path_entries)" 4

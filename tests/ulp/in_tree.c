@@ -120,6 +120,8 @@ static int query_path(struct lookup *lookup, const union ib_gid *dgid)
 		return -ENODEV;
 	if (lookup->opts.flags & IB_AT_HAS_SERVICE_ID)
 		mask |= IB_SA_PATH_REC_SERVICE_ID;
+	if (job->options.one_way)
+		mask &= ~IB_SA_PATH_REC_REVERSIBLE;
 	/* The cast is for kernels where the count is signed. */
 	ret = ib_sa_path_rec_get(&ulp_sa_client, job->device, job->local.port, &path, mask,
 				 lookup->args.timeout_ms, GFP_KERNEL, (void *)path_done, lookup,

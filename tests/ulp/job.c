@@ -5,7 +5,9 @@
 
 #include "ulp.h"
 
-#define ROUNDS_MAX 64
+#define ROUNDS_MAX	64
+/* A prime. */
+#define SCATTER		7919
 
 struct ib_at_route last_route;
 
@@ -38,6 +40,8 @@ static void lookup_init(struct job *job, struct lookup *lookup, u32 index)
 	const struct options *options = &job->options;
 	u32 peer = index % (u32)options->peers;
 
+	if (options->among)
+		peer = (peer + 1) * SCATTER % (u32)options->among;
 	lookup->job = job;
 	lookup->args = (struct ib_at_addr_args){
 		.net = options->net,
@@ -63,9 +67,11 @@ static void lookup_init(struct job *job, struct lookup *lookup, u32 index)
 
 	lookup->opts = (struct ib_at_path_opts){
 		.flags = (options->service ? IB_AT_HAS_SERVICE_ID : 0) |
+			 (options->tclass ? IB_AT_HAS_TRAFFIC_CLASS : 0) |
 			 (options->fresh ? IB_AT_FRESH : 0) |
 			 (options->confirm ? IB_AT_CONFIRM : 0),
 		.service_id = cpu_to_be64(options->service + index % (u32)options->services),
+		.traffic_class = options->tclass + index % (u32)max(options->tclasses, 1ULL),
 	};
 	ib_at_req_init(&lookup->req, &job->client, req_done, 0);
 }
@@ -102,7 +108,7 @@ static struct job *job_create(const struct options *options, unsigned int count)
 	ib_at_register_client(&job->client);
 	init_completion(&job->idle);
 	atomic_set(&job->pending, 1);
-	if (options->way->needs_device)
+	if (options->way->needs_device || options->report)
 		find_device(job);
 	for (i = 0; i < count; i++)
 		lookup_init(job, &job->lookups[i], i);
@@ -123,6 +129,11 @@ static struct job *job_start(const struct options *options)
 
 		atomic_inc(&job->pending);
 		lookup->status = -EINPROGRESS;
+		if (options->report)
+			ib_at_report_failure(options->net, &(struct ib_at_addr){
+				.local = job->local,
+				.dgid = lookup->by_gid.dgid,
+			});
 		ret = options->way->start(lookup);
 		if (ret != -EINPROGRESS) {
 			lookup->status = ret;

@@ -22,6 +22,10 @@
  *   peers=N   look-up i adds i % N to dst or dgid
  *   service=  a service ID; for cm, its low 16 bits are the port number
  *   services=N  look-up i adds i % N to it
+ *   among=N   the peers are scattered among the first N, and not the first themselves
+ *   tclass= tclasses=N  likewise for the traffic class, which no SA's claim makes us ignore
+ *   report=1  with run and way=gid: report each peer's failure just before asking
+ *   one_way=1 for tree-gid: ask as SRP does, for a path that need not be reversible
  *   confirm=1 IB_AT_CONFIRM
  *   serial=1  with run: each look-up starts when the last has ended
  *   connect=1 for cm: connect too. Nobody listens, so the peer's refusal is success.
@@ -47,7 +51,8 @@ static const struct {
 	NUMBER(ifindex), NUMBER(tos), NUMBER(via), NUMBER(timeout), NUMBER(count), NUMBER(peers),
 	NUMBER(service), NUMBER(services), NUMBER(fresh), NUMBER(forget), NUMBER(rounds),
 	NUMBER(dlid), NUMBER(sl), NUMBER(port), NUMBER(confirm), NUMBER(serial),
-	NUMBER(connect),
+	NUMBER(connect), NUMBER(tclass), NUMBER(tclasses), NUMBER(among), NUMBER(report),
+	NUMBER(one_way),
 };
 
 static const struct {

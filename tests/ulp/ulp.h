@@ -23,6 +23,11 @@ struct options {
 	u64 peers;
 	u64 service;
 	u64 services;
+	u64 tclass;
+	u64 tclasses;
+	u64 among;
+	u64 report;
+	u64 one_way;
 	u64 fresh;
 	u64 confirm;
 	u64 serial;
