@@ -10,6 +10,8 @@
 #include "sa/cache.h"
 #include "sa/congestion.h"
 #include "sa/path_record.h"
+#include "sa/path_set.h"
+#include "sa/survey.h"
 
 EXPORT_SYMBOL_GPL(ib_at_answer_alloc);
 EXPORT_SYMBOL_GPL(ib_at_ats_assign);
@@ -39,6 +41,10 @@ EXPORT_SYMBOL_GPL(ib_at_ls_set_dgid);
 EXPORT_SYMBOL_GPL(ib_at_ls_set_path);
 EXPORT_SYMBOL_GPL(ib_at_path_answers);
 EXPORT_SYMBOL_GPL(ib_at_path_query_fill);
+EXPORT_SYMBOL_GPL(ib_at_path_set_clear);
+EXPORT_SYMBOL_GPL(ib_at_path_set_find);
+EXPORT_SYMBOL_GPL(ib_at_path_set_read);
+EXPORT_SYMBOL_GPL(ib_at_path_set_unpack);
 EXPORT_SYMBOL_GPL(ib_at_reached);
 EXPORT_SYMBOL_GPL(ib_at_reason_errno);
 EXPORT_SYMBOL_GPL(ib_at_reason_name);
@@ -52,6 +58,9 @@ EXPORT_SYMBOL_GPL(ib_at_stage_name);
 EXPORT_SYMBOL_GPL(ib_at_started);
 EXPORT_SYMBOL_GPL(ib_at_submit_refuse);
 EXPORT_SYMBOL_GPL(ib_at_submit_slowly);
+EXPORT_SYMBOL_GPL(ib_at_survey_learn);
+EXPORT_SYMBOL_GPL(ib_at_survey_next);
+EXPORT_SYMBOL_GPL(ib_at_survey_saw);
 EXPORT_SYMBOL_GPL(ib_at_waiter_add);
 EXPORT_SYMBOL_GPL(ib_at_waiter_next);
 EXPORT_SYMBOL_GPL(ib_at_waiter_wake);

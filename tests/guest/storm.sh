@@ -115,7 +115,7 @@ fault_packets() {
 fault_parameter() {
 	pick sa_window={1,8} path_ttl_s={0,1,60} path_refresh_s={0,5} path_batch={2,128} \
 		path_cache_max={0,4,65536} ats_publish={0,1} ats_lease_s={10,900} local_service={0,1} \
-		path_confirm_ms={0,100}
+		path_confirm_ms={0,100} qos_service_ids={0,1}
 	param "${PICK%=*}" "${PICK#*=}"
 }
 
@@ -137,8 +137,9 @@ fault_killed_ibat() {
 fault_flush() { on a ibat cache flush >/dev/null; }
 
 fault_burst() {
-	pick "way=gid dgid=fe80::2:c904:0:1 peers=20 fresh=1" "way=cm dst=192.0.2.2"
-	ulp a run "$PICK" count=20 timeout=500
+	pick "way=gid dgid=fe80::2:c904:0:1 peers=20 "{fresh=1,confirm=1} \
+		"way=cm dst=192.0.2.2" "way=tree-gid dgid=fe80::2:c904:0:1 peers=20 one_way=1"
+	ulp a run "$PICK" service=1 services=3 count=20 timeout=500
 }
 
 fault_reload() {

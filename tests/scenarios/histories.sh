@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Plays a seeded history of faults under unmodified rdma_cm, with the local service off
-# and then on, and compares. It plays HISTORIES of them, from seed SEED on.
+# Plays a seeded history of faults under unmodified rdma_cm and IPoIB, with the local
+# service off and then on, and compares. It plays HISTORIES of them, from seed SEED on.
 #
 #   a --- switch --- b, c, d
 
@@ -40,6 +40,7 @@ write_history() {
 			pick 1 1 4 32
 			HISTORY+=("routes $peer $PICK $((RANDOM % 3 * 3 + 1))")
 		done
+		((RANDOM % 2)) || HISTORY+=("ping $((RANDOM % 3))")
 	done
 }
 
@@ -98,6 +99,17 @@ do_routes() {
 		OUTCOME="$ok wrong"
 	fi
 }
+
+# do_ping PEER: IPoIB's path is right if the peer hears it. Its reply would need another.
+do_ping() {
+	local before
+
+	before=$(echoes_heard "${PEERS[$1]}")
+	on a ping -qc1 -W1 "192.0.2.$(($1 + 2))" &>/dev/null || sleep 12
+	OUTCOME="$(($(echoes_heard "${PEERS[$1]}") > before)) right"
+}
+
+echoes_heard() { on "$1" awk '$1 == "Icmp:" && $2 ~ /^[0-9]/ { print $2 }' /proc/net/snmp; }
 
 # play SERVICE: from a sound fabric and an empty cache. Sets OUTCOMES and QUERIES.
 play() {

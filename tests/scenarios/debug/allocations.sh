@@ -120,6 +120,13 @@ test_table_query() {
 	between "$(counter path_batches)" 1 1000
 }
 
+services() {
+	ulp a run way=gid dgid=$B_GID service=1 services=2 count=2
+	[[ $(field ok) == 2 ]] || has ok=1 error=-ENOMEM
+}
+
+test_shared_services() { sweep cold services; }
+
 add_and_remove_address() {
 	ip address add 192.0.2.7/24 dev ib0
 	recorded '0=192.0.2.1 1=192.0.2.7'
