@@ -86,7 +86,7 @@ bool ib_at_path_opts_valid(const struct ib_at_path_opts *opts)
 	       opts->num_paths <= IB_AT_MAX_PATHS;
 }
 
-static void key_add_opts(struct ib_at_key *key, const struct ib_at_path_opts *opts)
+static __always_inline void key_add_opts(struct ib_at_key *key, const struct ib_at_path_opts *opts)
 {
 	if (opts->flags & IB_AT_HAS_SERVICE_ID)
 		key->service_id = opts->service_id;
@@ -162,31 +162,40 @@ static struct ib_at_answer *confirm(struct ib_at_attempt *attempt, struct ib_at_
 	return entry;
 }
 
-static noinline struct ib_at_answer *unconfirmed_hit(struct ib_at_attempt *attempt,
-						     struct ib_at_question *question,
-						     struct ib_at_answer *entry, bool *confirmed)
+/* All but a young entry that has just been confirmed. */
+static noinline struct ib_at_answer *ask_slowly(struct ib_at_attempt *attempt,
+						struct ib_at_question *question, bool *confirmed)
 {
-	if (question->flags & IB_AT_CONFIRM)
-		return confirm(attempt, question, entry, confirmed);
-	*confirmed = false;
-	if (!ib_at_in_background(attempt->req))
-		confirm_behind(question, entry);
-	return entry;
-}
+	struct ib_at_answer *answer;
 
-static noinline struct ib_at_answer *ask_with_opts(struct ib_at_attempt *attempt,
-						   struct ib_at_question *question,
-						   const struct ib_at_path_opts *opts)
-{
-	key_add_opts(&question->key, opts);
-	question->flags = opts->flags;
+	question->lifetimes = ib_at_path_lifetimes();
 	if (ib_at_is_one_way(attempt->req)) {
 		/* IPoIB asks as soon as it hears of a new SM, which may be before we do. */
 		if (ib_at_port_is_changing(question->state->port))
 			question->flags |= IB_AT_FRESH;
 		question->flags |= IB_AT_ONE_WAY;
 	}
-	return ib_at_qos_ask(attempt, question);
+	answer = question->key.flags & IB_AT_KEY_HAS ? ib_at_qos_ask(attempt, question) :
+						       ib_at_ask_slowly(attempt, question);
+	/* An answer that comes straight from the SA has no peer. */
+	if (IS_ERR(answer) || !answer->peer || ib_at_peer_is_confirmed(answer->peer))
+		return answer;
+
+	if (question->flags & IB_AT_CONFIRM)
+		return confirm(attempt, question, answer, confirmed);
+	*confirmed = false;
+	if (!ib_at_in_background(attempt->req))
+		confirm_behind(question, answer);
+	return answer;
+}
+
+static __always_inline bool is_warm(const struct ib_at_answer *entry,
+				    const struct ib_at_port_state *state)
+{
+	/* No refresh is due in the first three quarters of its life. */
+	return entry && entry->peer && entry->generation == state->gens.latest &&
+	       jiffies - entry->time < READ_ONCE(ib_at_params.path_ttl_s) * (HZ / 2UL + HZ / 4) &&
+	       ib_at_peer_is_confirmed(entry->peer);
 }
 
 /* As ib_at_ask(). An answer with no path is the caller's to judge. */
@@ -197,24 +206,27 @@ const struct ib_at_answer *ib_at_path_ask(struct ib_at_attempt *attempt,
 					  const struct ib_at_path_opts *opts, u8 *origin,
 					  bool *confirmed)
 {
+	struct ib_at_answer *answer = NULL;
 	struct ib_at_question question;
-	struct ib_at_answer *answer;
 
 	ib_at_question_init(&question, attempt, &path_type, state, local, IB_AT_KEY_PATH, dgid);
 	question.key.pkey = pkey;
 	question.key.num_paths = 1;
-	question.lifetimes = ib_at_path_lifetimes();
+	if (opts && (opts->flags || opts->num_paths || opts->min_mtu)) {
+		key_add_opts(&question.key, opts);
+		question.flags = opts->flags;
+	}
 	attempt->stage = IB_AT_STAGE_SA;
 	*confirmed = true;
-	if (opts && (opts->flags || opts->num_paths || opts->min_mtu))
-		answer = ask_with_opts(attempt, &question, opts);
-	else
-		answer = ib_at_ask(attempt, &question);
-	/* An answer that comes straight from the SA has no peer. */
-	if (!IS_ERR(answer) && answer->peer && unlikely(!ib_at_peer_is_confirmed(answer->peer)))
-		answer = unconfirmed_hit(attempt, &question, answer, confirmed);
-	if (IS_ERR(answer))
-		return answer;
+	question.origin = IB_AT_FROM_CACHE;
+	if (likely(!attempt->pending && !(question.flags & IB_AT_FRESH) &&
+		   !ib_at_is_one_way(attempt->req)))
+		answer = ib_at_cache_find(&ib_at_path_cache, &question.key);
+	if (unlikely(!is_warm(answer, state))) {
+		answer = ask_slowly(attempt, &question, confirmed);
+		if (IS_ERR(answer))
+			return answer;
+	}
 
 	*origin = question.origin;
 	ib_at_count_answer(IB_AT_STAT_PATH_CACHE, question.origin);

@@ -75,6 +75,7 @@ struct ib_at_port_state {
  * @num: its number there
  * @id: unlike any other port's, present or past
  * @omni_path: it is known only so that it can be refused by name
+ * @had_qos: its SA claimed QoS when it was last asked; a hint, read without a lock
  * @sa: its SA client
  * @prober: asks its peers to confirm paths
  * @publisher: keeps its ATS records
@@ -89,6 +90,7 @@ struct ib_at_port {
 	u32 num;
 	u32 id;
 	bool omni_path;
+	bool had_qos;
 	struct ib_at_sa *sa;
 	struct ib_at_prober *prober;
 	struct ib_at_publisher *publisher;

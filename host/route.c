@@ -58,7 +58,7 @@ static enum ib_at_reason route_error(int err)
 	return err == -ENOMEM || err == -ENOBUFS ? IB_AT_NO_MEMORY : IB_AT_NO_ROUTE;
 }
 
-static __always_inline void flow4_init(struct flowi4 *fl4, const struct ib_at_hop *hop, int oif)
+static void flow4_init(struct flowi4 *fl4, const struct ib_at_hop *hop, int oif)
 {
 	flowi4_init_output(fl4, oif, 0, hop->tos & DSCP_MASK, RT_SCOPE_UNIVERSE, 0, 0,
 			   ib_at_ip_v4(&hop->dst), ib_at_ip_v4(&hop->src), 0, 0, GLOBAL_ROOT_UID);

@@ -473,7 +473,25 @@ static void case_exit(struct kunit *test)
 		ib_at_cache_destroy(&world->cache);
 }
 
+/* A table of 256 buckets would be filled with 162 different ones by chance. */
+static void each_byte_of_a_key_reaches_the_low_bits_of_its_hash(struct kunit *test)
+{
+	unsigned int offset, value;
+
+	for (offset = 0; offset < sizeof(struct ib_at_key); offset++) {
+		DECLARE_BITMAP(buckets, 256) = {};
+		struct ib_at_key key = { .port = 1 };
+
+		for (value = 0; value < 256; value++) {
+			((u8 *)&key)[offset] = value;
+			__set_bit(ib_at_key_hash(&key, sizeof(key), 1) % 256, buckets);
+		}
+		KUNIT_EXPECT_GT_MSG(test, bitmap_weight(buckets, 256), 100, "byte %u", offset);
+	}
+}
+
 static struct kunit_case cases[] = {
+	KUNIT_CASE(each_byte_of_a_key_reaches_the_low_bits_of_its_hash),
 	KUNIT_CASE(promises_with_default_lifetimes),
 	KUNIT_CASE(promises_with_short_lifetimes),
 	KUNIT_CASE(promises_with_refresh_after_expiry),

@@ -8,6 +8,22 @@
 #include "local_service/service.h"
 #include "module/param_events.h"
 #include "sa/ib_sa_path.h"
+#include "sa/qos.h"
+
+static int start_service(void)
+{
+	int ret = ib_at_service_start();
+	struct ib_at_port *port;
+
+	if (ret)
+		return ret;
+	rcu_read_lock();
+	ib_at_for_each_port(port)
+		if (!port->omni_path)
+			ib_at_qos_prefetch(rcu_dereference(port->state));
+	rcu_read_unlock();
+	return 0;
+}
 
 static int param_changed(const unsigned int *param)
 {
@@ -15,7 +31,7 @@ static int param_changed(const unsigned int *param)
 
 	if (param == &ib_at_params.local_service) {
 		if (*param)
-			return ib_at_service_start();
+			return start_service();
 		ib_at_service_stop();
 	} else if (param == &ib_at_params.path_cache_max) {
 		ib_at_cache_shrink(&ib_at_path_cache, *param);
@@ -36,7 +52,7 @@ int ib_at_param_events_init(void)
 	kernel_param_lock(THIS_MODULE);
 	ib_at_params_watch(param_changed);
 	/* ULPs need the module, with or without the service. */
-	if (ib_at_params.local_service && ib_at_service_start())
+	if (ib_at_params.local_service && start_service())
 		ib_at_params.local_service = 0;
 	kernel_param_unlock(THIS_MODULE);
 	return 0;

@@ -6,6 +6,7 @@
 #include "resolve/invalidate.h"
 #include "resolve/repair.h"
 #include "sa/ib_sa_path.h"
+#include "sa/qos.h"
 
 static const struct ib_at_prober_ops prober_ops = {
 	.late = ib_at_path_refresh,
@@ -53,6 +54,8 @@ static bool port_changed(struct ib_at_port *port, const struct ib_at_port_state 
 	if (state->gens.valid_from == state->gens.latest)
 		port_invalidate(port);
 	ib_at_publisher_resync(port->publisher);
+	if (READ_ONCE(ib_at_params.local_service))
+		ib_at_qos_prefetch(state);
 	return ib_at_sa_resume(port->sa, state);
 }
 

@@ -74,7 +74,8 @@ static inline u32 ib_at_key_hash(const void *key, u32 len, u32 seed)
 	MIX(3);
 	MIX(4);
 #undef MIX
-	return hash;
+	/* Or the last bytes of the key would not reach the low bits. */
+	return hash * GOLDEN_RATIO_64 >> 32;
 }
 
 static inline bool ib_at_key_equal(const struct ib_at_key *a, const struct ib_at_key *b)

@@ -25,8 +25,7 @@
 /* More records than a subnet has LIDs. */
 #define TABLE_SIZE_MAX		0xc000
 /* OpenSM sheds a request that has queued for 10 s. */
-#define TABLE_WAIT_MS		12000
-#define SURVEY_WAIT_MS		4000
+#define GIVE_UP_MS		12000
 /* What a table may take, beyond two round trips: this, and so much for each unit of its price. */
 #define PARK_MS			50
 #define PARK_US_PER_QUERY	50
@@ -296,7 +295,7 @@ static void table_advance(struct ib_at_path_table *table)
 	table_park(table);
 	ib_at_stat_inc(table->lid ? IB_AT_STAT_TABLE_SURVEYS : IB_AT_STAT_TABLES);
 	table->asked_at = jiffies;
-	table->query.effort.max_gap_ms = table->lid ? SURVEY_WAIT_MS : TABLE_WAIT_MS;
+	table->query.effort.max_gap_ms = GIVE_UP_MS;
 	ib_at_sa_submit(&table->query);
 }
 

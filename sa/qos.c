@@ -3,7 +3,7 @@
  * One path for all services of a peer, where the SA makes no difference between them.
  *
  * An SA that does not claim QoS ignores service ID and QoS class. Its claim is cached
- * like a path, and is asked for only where it can save a query; until then a question
+ * like a path, and is asked for again only where it can save a query; until then a question
  * is asked as it stands. Keys that differ only in what such an SA ignores are siblings.
  */
 
@@ -53,6 +53,12 @@ static struct ib_at_answer *claim_parse(const struct ib_at_shared_query *shared,
 	return claim;
 }
 
+static bool claim_keep(struct ib_at_port *port, struct ib_at_answer *claim)
+{
+	WRITE_ONCE(port->had_qos, claims_qos(claim));
+	return true;
+}
+
 static const struct ib_at_query_type claim_type = {
 	.query = {
 		.fill = claim_fill,
@@ -61,10 +67,35 @@ static const struct ib_at_query_type claim_type = {
 		.record_size = sizeof(struct ib_class_port_info),
 	},
 	.parse = claim_parse,
+	.keep = claim_keep,
 	.cache = &ib_at_qos_cache,
 	.cache_max = &claims_max,
 	.item_size = sizeof(u64),
 };
+
+static struct ib_at_key claim_key(u32 net, const struct ib_at_port *port, u8 gid_index)
+{
+	return (struct ib_at_key){
+		.net = net,
+		.port = port->id,
+		.gid_index = gid_index,
+		.flags = FIELD_PREP(IB_AT_KEY_KIND, IB_AT_KEY_QOS),
+	};
+}
+
+/* Ask ahead of the local service's first burst, which would wait in vain if there is QoS. */
+void ib_at_qos_prefetch(const struct ib_at_port_state *state)
+{
+	struct ib_at_question question = { .type = &claim_type, .state = state };
+
+	if (!state->active || !state->gid_count)
+		return;
+	question.key = claim_key(ib_at_net_key(&init_net), state->port, state->gids[0].index);
+	question.sgid = &state->gids[0].gid;
+	rcu_read_lock();
+	ib_at_refresh(&question, ib_at_cache_find(&ib_at_qos_cache, &question.key));
+	rcu_read_unlock();
+}
 
 static enum ib_at_freshness freshness(const struct ib_at_question *question,
 				      const struct ib_at_answer *entry)
@@ -94,18 +125,17 @@ static struct ib_at_answer *learn_claim(struct ib_at_attempt *attempt,
 					const struct ib_at_question *plain,
 					struct ib_at_question *about_qos, struct ib_at_answer *old)
 {
-	struct ib_at_answer *own = ib_at_cache_find(exact->type->cache, &exact->key);
+	bool had_qos = READ_ONCE(exact->state->port->had_qos), saves, asked, in_demand = false;
 	struct ib_at_sa *sa = exact->state->port->sa;
-	bool had_qos = old && claims_qos(old), saves, asked, in_demand = false;
 	struct ib_at_answer *sibling, *claim;
 	struct ib_at_key key = exact->key;
 
-	if (exact->flags & IB_AT_FRESH || is_current(exact, own))
+	if (exact->flags & IB_AT_FRESH)
 		return NULL;
 	sibling = ib_at_cache_find_sibling(exact->type->cache, &plain->key);
 	/* In an outage, the claim serves stale as its paths do. */
-	if (old && !had_qos && sibling && !own && !(exact->flags & IB_AT_NO_STALE) &&
-	    ib_at_sa_silent_for(attempt, sa))
+	if (old && !had_qos && sibling && !(exact->flags & IB_AT_NO_STALE) &&
+	    !ib_at_cache_find(exact->type->cache, &exact->key) && ib_at_sa_silent_for(attempt, sa))
 		goto ask;
 
 	spin_lock_bh(&ib_at_query_lock);
@@ -166,19 +196,15 @@ struct ib_at_answer *ib_at_qos_ask(struct ib_at_attempt *attempt, struct ib_at_q
 		ib_at_key_drop_service_id(&question->key);
 	plain = *question;
 	ib_at_key_make_plain(&plain.key);
-	if (ib_at_key_equal(&plain.key, &question->key))
+	if (ib_at_key_equal(&plain.key, &question->key) ||
+	    is_current(question, ib_at_cache_find(question->type->cache, &question->key)))
 		return ib_at_ask(attempt, question);
 
 	about_qos = *question;
 	about_qos.type = &claim_type;
 	about_qos.flags &= IB_AT_NO_STALE;
 	about_qos.origin = IB_AT_FROM_CACHE;
-	about_qos.key = (struct ib_at_key){
-		.net = plain.key.net,
-		.port = plain.key.port,
-		.gid_index = plain.key.gid_index,
-		.flags = FIELD_PREP(IB_AT_KEY_KIND, IB_AT_KEY_QOS),
-	};
+	about_qos.key = claim_key(plain.key.net, plain.state->port, plain.key.gid_index);
 	claim = ib_at_cache_find(&ib_at_qos_cache, &about_qos.key);
 	if (!is_current(question, claim))
 		claim = learn_claim(attempt, question, &plain, &about_qos, claim);

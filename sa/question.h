@@ -6,8 +6,8 @@
 
 #include "sa/shared_query.h"
 
-/* For how long a request that has a fallback is made to wait for the SA. */
-#define IB_AT_FALLBACK_MS 4000
+/* For how long a request that has a fallback waits for the SA: 4 s, with time to spare. */
+#define IB_AT_FALLBACK_MS 3900
 
 /* The plain question of @kind about @peer, a GID or an IP address, asked from @local. */
 static inline void ib_at_question_init(struct ib_at_question *question,

@@ -25,6 +25,8 @@ setup() {
 	printf '%-52s %-34s %s\n' '' Stock ib_at
 }
 
+outcome() { echo "$(field ms) ms, $(sa_queries a) queries, $(field ok) ok"; }
+
 # compare TITLE FUNCTION [ARGUMENT...]: it sets ANSWER or RESULT, with SERVICE 0 and then 1.
 compare() {
 	local results=() SERVICE RESULT
@@ -38,8 +40,7 @@ compare() {
 		sa_reset
 		RESULT=''
 		"${@:2}"
-		[[ $RESULT ]] || RESULT="$(field ms) ms, $(sa_queries a) queries, $(field ok) ok"
-		results+=("$RESULT")
+		results+=("${RESULT:-$(outcome)}")
 		sm_signal CONT
 		ctl sa clear
 	done
@@ -77,12 +78,11 @@ new_lid() {
 	unheard a move_lid b $(($(lid_of b) + 100)) -s 3600
 	sa_reset
 	ulp a run way=cm $B connect=1
-}
-
-bench_new_lid() {
-	compare 'Connect to a known peer that has a new LID' new_lid
+	RESULT=$(outcome)
 	ctl event a 1 reregister
 }
+
+bench_new_lid() { compare 'Connect to a known peer that has a new LID' new_lid; }
 
 replaced_hca() {
 	local try slowest=0
