@@ -129,7 +129,7 @@ static __always_inline void take_hwaddr(struct ib_at_addr *result, const void *b
 	memcpy(&result->dgid, hwaddr->gid, sizeof(result->dgid));
 }
 
-static void read_neighbour(const struct neighbour *neigh, struct ib_at_addr *result)
+static __always_inline void read_neighbour(const struct neighbour *neigh, struct ib_at_addr *result)
 {
 	unsigned int seq;
 

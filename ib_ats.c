@@ -108,12 +108,16 @@ static const struct ib_at_answer *ask(struct ib_at_attempt *attempt,
 				      const struct ib_at_endpoint *local, enum ib_at_key_kind kind,
 				      const void *subject, u32 flags, u8 *origin)
 {
+	struct ib_at_question question = {
+		.type = &ats_type,
+		.state = state,
+		.sgid = &local->gid,
+		.lifetimes = { .refresh = ATS_TTL_S, .ttl = ATS_TTL_S },
+		.flags = flags,
+	};
 	const struct ib_at_answer *answer;
-	struct ib_at_question question;
 
-	ib_at_question_init(&question, attempt, &ats_type, state, local, kind, subject);
-	question.lifetimes = (struct ib_at_lifetimes){ .refresh = ATS_TTL_S, .ttl = ATS_TTL_S };
-	question.flags = flags;
+	ib_at_key_init(&question.key, attempt, state, local, kind, subject);
 	attempt->stage = IB_AT_STAGE_ATS;
 	answer = ib_at_ask(attempt, &question);
 	*origin = question.origin;

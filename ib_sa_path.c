@@ -86,7 +86,7 @@ bool ib_at_path_opts_valid(const struct ib_at_path_opts *opts)
 	       opts->num_paths <= IB_AT_MAX_PATHS;
 }
 
-static __always_inline void key_add_opts(struct ib_at_key *key, const struct ib_at_path_opts *opts)
+static void key_add_opts(struct ib_at_key *key, const struct ib_at_path_opts *opts)
 {
 	if (opts->flags & IB_AT_HAS_SERVICE_ID)
 		key->service_id = opts->service_id;
@@ -147,7 +147,7 @@ static struct ib_at_answer *confirm(struct ib_at_attempt *attempt, struct ib_at_
 		return ERR_PTR(-EINPROGRESS);
 
 	fresh.flags |= IB_AT_FRESH;
-	answer = ib_at_ask_slowly(attempt, &fresh);
+	answer = ib_at_ask(attempt, &fresh);
 	if (!IS_ERR(answer)) {
 		*confirmed = true;
 		question->origin = IB_AT_FROM_SA;
@@ -168,7 +168,6 @@ static noinline struct ib_at_answer *ask_slowly(struct ib_at_attempt *attempt,
 {
 	struct ib_at_answer *answer;
 
-	question->lifetimes = ib_at_path_lifetimes();
 	if (ib_at_is_one_way(attempt->req)) {
 		/* IPoIB asks as soon as it hears of a new SM, which may be before we do. */
 		if (ib_at_port_is_changing(question->state->port))
@@ -176,7 +175,7 @@ static noinline struct ib_at_answer *ask_slowly(struct ib_at_attempt *attempt,
 		question->flags |= IB_AT_ONE_WAY;
 	}
 	answer = question->key.flags & IB_AT_KEY_HAS ? ib_at_qos_ask(attempt, question) :
-						       ib_at_ask_slowly(attempt, question);
+						       ib_at_ask(attempt, question);
 	/* An answer that comes straight from the SA has no peer. */
 	if (IS_ERR(answer) || !answer->peer || ib_at_peer_is_confirmed(answer->peer))
 		return answer;
@@ -189,8 +188,7 @@ static noinline struct ib_at_answer *ask_slowly(struct ib_at_attempt *attempt,
 	return answer;
 }
 
-static __always_inline bool is_warm(const struct ib_at_answer *entry,
-				    const struct ib_at_port_state *state)
+static bool is_warm(const struct ib_at_answer *entry, const struct ib_at_port_state *state)
 {
 	/* No refresh is due in the first three quarters of its life. */
 	return entry && entry->peer && entry->generation == state->gens.latest &&
@@ -207,30 +205,40 @@ const struct ib_at_answer *ib_at_path_ask(struct ib_at_attempt *attempt,
 					  bool *confirmed)
 {
 	struct ib_at_answer *answer = NULL;
-	struct ib_at_question question;
+	struct ib_at_key key;
+	u32 flags = 0;
 
-	ib_at_question_init(&question, attempt, &path_type, state, local, IB_AT_KEY_PATH, dgid);
-	question.key.pkey = pkey;
-	question.key.num_paths = 1;
+	ib_at_key_init(&key, attempt, state, local, IB_AT_KEY_PATH, dgid);
+	key.pkey = pkey;
+	key.num_paths = 1;
 	if (opts && (opts->flags || opts->num_paths || opts->min_mtu)) {
-		key_add_opts(&question.key, opts);
-		question.flags = opts->flags;
+		key_add_opts(&key, opts);
+		flags = opts->flags;
 	}
 	attempt->stage = IB_AT_STAGE_SA;
 	*confirmed = true;
-	question.origin = IB_AT_FROM_CACHE;
-	if (likely(!attempt->pending && !(question.flags & IB_AT_FRESH) &&
-		   !ib_at_is_one_way(attempt->req)))
-		answer = ib_at_cache_find(&ib_at_path_cache, &question.key);
-	if (unlikely(!is_warm(answer, state))) {
+	if (likely(!attempt->pending && !(flags & IB_AT_FRESH) && !ib_at_is_one_way(attempt->req)))
+		answer = ib_at_cache_find(&ib_at_path_cache, &key);
+	if (likely(is_warm(answer, state))) {
+		*origin = IB_AT_FROM_CACHE;
+	} else {
+		struct ib_at_question question = {
+			.key = key,
+			.type = &path_type,
+			.state = state,
+			.sgid = &local->gid,
+			.lifetimes = ib_at_path_lifetimes(),
+			.flags = flags,
+		};
+
 		answer = ask_slowly(attempt, &question, confirmed);
 		if (IS_ERR(answer))
 			return answer;
+		*origin = question.origin;
 	}
 
-	*origin = question.origin;
-	ib_at_count_answer(IB_AT_STAT_PATH_CACHE, question.origin);
-	trace_ib_at_path(dgid, answer->count, question.origin);
+	ib_at_count_answer(IB_AT_STAT_PATH_CACHE, *origin);
+	trace_ib_at_path(dgid, answer->count, *origin);
 	return answer;
 }
 

@@ -155,7 +155,7 @@ static struct ib_at_answer *learn_claim(struct ib_at_attempt *attempt,
 	return NULL;
 
 ask:
-	claim = ib_at_ask_slowly(attempt, about_qos);
+	claim = ib_at_ask(attempt, about_qos);
 	return IS_ERR(claim) && PTR_ERR(claim) != -EINPROGRESS ? NULL : claim;
 }
 

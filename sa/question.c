@@ -137,8 +137,8 @@ static struct ib_at_answer *ask_locked(struct ib_at_attempt *attempt,
 	return ERR_PTR(ib_at_defer(attempt, why_unanswered(attempt, shared)));
 }
 
-struct ib_at_answer *ib_at_ask_slowly(struct ib_at_attempt *attempt,
-				      struct ib_at_question *question)
+/* Returns an answer that lasts for this attempt, or an ERR_PTR of what that should return. */
+struct ib_at_answer *ib_at_ask(struct ib_at_attempt *attempt, struct ib_at_question *question)
 {
 	struct ib_at_answer *answer = NULL;
 	bool refresh_due = false;
