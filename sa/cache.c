@@ -40,6 +40,12 @@ struct ib_at_answer *ib_at_answer_alloc(unsigned int count, size_t item_size)
 	return kzalloc(sizeof(struct ib_at_answer) + count * item_size, GFP_ATOMIC | __GFP_NOWARN);
 }
 
+/* As ib_at_cache_find(), but it does not count as use. */
+struct ib_at_answer *ib_at_cache_peek(struct ib_at_cache *cache, const struct ib_at_key *key)
+{
+	return rhashtable_lookup_fast(&cache->table, key, table_params);
+}
+
 struct ib_at_answer *ib_at_cache_find(struct ib_at_cache *cache, const struct ib_at_key *key)
 {
 	struct ib_at_answer *entry = rhashtable_lookup(&cache->table, key, table_params);

@@ -101,6 +101,7 @@ static inline enum ib_at_freshness ib_at_freshness(const struct ib_at_answer *an
 bool ib_at_filter_matches(const struct ib_at_cache_filter *filter, const struct ib_at_key *key);
 
 struct ib_at_answer *ib_at_answer_alloc(unsigned int count, size_t item_size);
+struct ib_at_answer *ib_at_cache_peek(struct ib_at_cache *cache, const struct ib_at_key *key);
 struct ib_at_answer *ib_at_cache_find(struct ib_at_cache *cache, const struct ib_at_key *key);
 struct ib_at_answer *ib_at_cache_find_sibling(struct ib_at_cache *cache,
 					      const struct ib_at_key *plain);

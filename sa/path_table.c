@@ -611,7 +611,7 @@ bool ib_at_path_table_recall(const struct ib_at_question *question, bool trusted
 	if (!table || !fits_a_table(key, question->sgid) ||
 	    ib_at_generation_invalid(&question->state->gens, table->generation))
 		return false;
-	entry = ib_at_cache_find(question->type->cache, key);
+	entry = ib_at_cache_peek(question->type->cache, key);
 	if (entry && time_after_eq(entry->time, table->time))
 		return false;
 	answer = make_answer(table, key);

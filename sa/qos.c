@@ -135,7 +135,7 @@ static struct ib_at_answer *learn_claim(struct ib_at_attempt *attempt,
 	sibling = ib_at_cache_find_sibling(exact->type->cache, &plain->key);
 	/* In an outage, the claim serves stale as its paths do. */
 	if (old && !had_qos && sibling && !(exact->flags & IB_AT_NO_STALE) &&
-	    !ib_at_cache_find(exact->type->cache, &exact->key) && ib_at_sa_silent_for(attempt, sa))
+	    !ib_at_cache_peek(exact->type->cache, &exact->key) && ib_at_sa_silent_for(attempt, sa))
 		goto ask;
 
 	spin_lock_bh(&ib_at_query_lock);
@@ -163,7 +163,7 @@ ask:
 static struct ib_at_answer *choose_sibling(struct ib_at_attempt *attempt,
 					   struct ib_at_question *plain)
 {
-	struct ib_at_answer *entry = ib_at_cache_find(plain->type->cache, &plain->key);
+	struct ib_at_answer *entry = ib_at_cache_peek(plain->type->cache, &plain->key);
 
 	if (is_current(plain, entry))
 		return entry;
@@ -197,7 +197,7 @@ struct ib_at_answer *ib_at_qos_ask(struct ib_at_attempt *attempt, struct ib_at_q
 	plain = *question;
 	ib_at_key_make_plain(&plain.key);
 	if (ib_at_key_equal(&plain.key, &question->key) ||
-	    is_current(question, ib_at_cache_find(question->type->cache, &question->key)))
+	    is_current(question, ib_at_cache_peek(question->type->cache, &question->key)))
 		return ib_at_ask(attempt, question);
 
 	about_qos = *question;

@@ -12,6 +12,8 @@ PORT1=fe80::2:c904:0:1
 setup() {
 	param ats_publish 0
 	param local_service 1
+	# A table would take the load off the queue, which is what is tested here.
+	param path_batch 0
 	host a
 	host b
 	ctl add hca peer 1
@@ -105,6 +107,15 @@ test_sa_that_answers_once_a_second_is_not_made_slower() {
 	between "$(sa_queries a)" 40 50
 }
 
+test_sa_that_answers_once_a_second_is_asked_for_a_table() {
+	cold rate 1
+	param path_batch 128
+	ulp a run way=gid dgid=$PORT1 peers=40 count=40 timeout=300000
+	param path_batch 0
+	has ok=40
+	between "$(sa_queries a)" 10 45
+}
+
 test_sa_that_sheds_old_requests_answers_all_in_the_end() {
 	cold rate 2
 	ctl sa shed 1000
@@ -121,7 +132,6 @@ test_waiting_in_our_own_queue_is_not_called_silence() {
 
 test_expired_paths_are_not_stale_beside_a_living_sa() {
 	cold
-	param path_batch 0
 	ulp a run way=gid dgid=$PORT1 peers=60 count=60
 	param path_ttl_s 1
 	sleep 1.5

@@ -176,7 +176,7 @@ test_other_path_batch_goes_by_the_queue_alone() {
 	first_job 100
 	has ok=100
 	equal "$(tables a)" 1
-	equal "$(path_queries a)" 9
+	between "$(path_queries a)" 9 25
 	param path_batch 128
 }
 

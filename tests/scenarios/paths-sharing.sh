@@ -22,6 +22,8 @@ setup() {
 	up b ib0 192.0.2.2/24
 	published a b
 	ulp a run $B
+	# The kernel asks for ClassPortInfo a second after a port comes up.
+	sleep 2
 }
 
 start_cold() {
