@@ -99,7 +99,7 @@ PARAM(sa_window, 1, 256, "Most SA queries in flight on one port (8)");
 PARAM(path_refresh_s, 0, DAY, "Age in seconds at which use refreshes a path, if no probe can (5)");
 PARAM(path_ttl_s, 0, DAY, "Age in seconds at which a path expires (60)");
 PARAM(path_grace_s, 0, DAY, "Seconds of SA silence in which expired paths serve (600)");
-PARAM(path_batch, 0, 65536, "Queued path queries that one table replaces; 0 never, 128 by cost (128)");
+PARAM(path_batch, 0, 65536, "Queued queries that a table replaces; 0: never, 128: by cost (128)");
 PARAM(path_cache_max, 0, 4194304, "Most entries in the path cache (65536)");
 PARAM(path_confirm_ms, 0, 600000, "Milliseconds for which a confirmed path is trusted (100)");
 PARAM(qos_service_ids, 0, 1, "The SM's QoS policy may have rules on service IDs (1)");

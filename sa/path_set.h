@@ -30,7 +30,7 @@ struct ib_at_path_slot {
  * @sgid: likewise; the DGIDs have its prefix
  */
 struct ib_at_path_set {
-	GENRADIX(struct ib_at_path_slot) slots;
+	GENRADIX(struct ib_at_path_slot)slots;
 	unsigned int size;
 	unsigned int count;
 	u32 seed;

@@ -233,6 +233,7 @@ static void table_park(struct ib_at_path_table *table)
 /* A path of a table that is due for its refresh saves no query. */
 static bool is_young(const struct ib_at_path_table *table)
 {
+	unsigned long refresh_age = (unsigned long)ib_at_path_lifetimes().refresh * HZ;
 	bool same_sm;
 
 	if (!table->paths.count)
@@ -240,7 +241,7 @@ static bool is_young(const struct ib_at_path_table *table)
 	rcu_read_lock();
 	same_sm = rcu_dereference(table->port->state)->gens.latest == table->generation;
 	rcu_read_unlock();
-	return same_sm && jiffies - table->time < (unsigned long)ib_at_path_lifetimes().refresh * HZ;
+	return same_sm && jiffies - table->time < refresh_age;
 }
 
 static bool has_repaid(const struct ib_at_path_table *table)
@@ -272,7 +273,9 @@ static unsigned int demand(struct ib_at_path_table *table)
 
 	if (batch != IB_AT_PATH_BATCH_DEFAULT)
 		return batch && table->member_count >= batch ? UINT_MAX : 0;
-	return queries >= REFETCH_DEMAND && has_repaid(table) && !is_young(table) ? UINT_MAX : queries;
+	if (queries >= REFETCH_DEMAND && has_repaid(table) && !is_young(table))
+		return UINT_MAX;
+	return queries;
 }
 
 static bool is_backing_off(const struct ib_at_path_table *table)
@@ -309,8 +312,9 @@ static void table_failed(struct ib_at_path_table *table)
 
 static struct ib_at_path_slot *find_slot(struct ib_at_path_table *table, const union ib_gid *peer)
 {
-	struct ib_at_path_slot *slot = ib_at_path_set_find(&table->paths, peer->global.interface_id);
+	struct ib_at_path_slot *slot;
 
+	slot = ib_at_path_set_find(&table->paths, peer->global.interface_id);
 	return slot && !slot->superseded && !reported_since(peer, table->time) ? slot : NULL;
 }
 

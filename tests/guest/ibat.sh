@@ -11,7 +11,7 @@ ask() {
 	local start=${EPOCHREALTIME/./}
 
 	STATUS=0
-	ANSWER=$(exec nsenter "--net=/run/netns/$1" ibat -j "${@:2}" 2>/tmp/stderr) || STATUS=$?
+	ANSWER=$(netns "/run/netns/$1" && exec ibat -j "${@:2}" 2>/tmp/stderr) || STATUS=$?
 	# shellcheck disable=SC2034
 	TOOK_MS=$(((${EPOCHREALTIME/./} - start) / 1000))
 }
@@ -128,8 +128,7 @@ published() {
 # ulp HOST COMMAND [KEY=VALUE...]: have tests/ulp do something. Sets ANSWER.
 ulp() {
 	[[ -e /sys/module/ib_at_ulp ]] || insmod /modules/ib_at_ulp.ko
-	# shellcheck disable=SC2016
-	ANSWER=$(exec nsenter "--net=/run/netns/$1" sh -c \
-		'exec 3<>/sys/kernel/debug/ib_at_ulp; echo "$*" >&3 && exec cat <&3' \
-		ulp "${@:2}") || fail "ulp ${*:2}"
+	on "$1" ulp_exchange "${*:2}" 3<>/sys/kernel/debug/ib_at_ulp || fail "ulp ${*:2}"
 }
+
+ulp_exchange() { echo "$1" >&3 && read -r ANSWER <&3; }

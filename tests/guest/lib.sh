@@ -7,6 +7,8 @@
 # shellcheck source=tests/guest/ibat.sh
 . /tests/guest/ibat.sh
 
+enable -f /usr/bin/netns.so netns
+
 FABRIC=/sys/kernel/debug/ib_fabric
 
 ctl() { echo "$*" >$FABRIC/ctl; }
@@ -21,14 +23,24 @@ load_modules() {
 }
 
 # on HOST COMMAND...
-on() { nsenter "--net=/run/netns/$1" "${@:2}"; }
+on() {
+	local status=0
+
+	netns "/run/netns/$1" || return
+	"${@:2}" || status=$?
+	netns /proc/1/ns/net
+	return $status
+}
+
+write_to() { echo "$2" >"$1"; }
 
 # sysctl_on HOST PATH VALUE, with PATH below /proc/sys/net
-sysctl_on() { on "$1" sh -c "echo $3 >/proc/sys/net/$2"; }
+sysctl_on() { on "$1" write_to "/proc/sys/net/$2" "$3"; }
 
 namespace() {
 	ip netns add "$1"
-	on "$1" sh -c 'echo 0 >/proc/sys/net/ipv6/conf/default/accept_dad; ip link set lo up'
+	[[ ! -e /proc/sys/net/ipv6 ]] || sysctl_on "$1" ipv6/conf/default/accept_dad 0
+	on "$1" ip link set lo up
 }
 
 # interface_of HCA [PORT]: its IPoIB interface, while in the initial namespace.

@@ -2,7 +2,7 @@
 
 CFLAGS ?= -O2 -g
 CFLAGS += -Wall -Wextra
-PROGRAMS = ats_peer raw_netlink
+PROGRAMS = ats_peer raw_netlink netns.so
 
 .PHONY: all clean
 
@@ -10,6 +10,9 @@ all: $(PROGRAMS)
 
 ats_peer: LDLIBS += -libumad
 raw_netlink: LDLIBS += -lmnl
+
+netns.so: netns.c
+	$(CC) $(CFLAGS) $$(pkg-config --cflags bash) -shared -o $@ $<
 
 clean:
 	$(RM) $(PROGRAMS)

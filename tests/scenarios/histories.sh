@@ -109,6 +109,7 @@ do_ping() {
 	OUTCOME="$(($(echoes_heard "${PEERS[$1]}") > before)) right"
 }
 
+# shellcheck disable=SC2016
 echoes_heard() { on "$1" awk '$1 == "Icmp:" && $2 ~ /^[0-9]/ { print $2 }' /proc/net/snmp; }
 
 # play SERVICE: from a sound fabric and an empty cache. Sets OUTCOMES and QUERIES.

@@ -112,8 +112,8 @@ test_rdma_cm_reaches_the_peer_on_a_cached_path() {
 	sa_reset
 	connects "$path SA; 192.0.2.2:4420 $answer" rdma_cm a 192.0.2.2 4420
 	connects "$path cache; 192.0.2.2:4420 $answer" rdma_cm a 192.0.2.2 4420
+	connects "$path cache; [2001:db8::2]:4420 $answer" rdma_cm a 2001:db8::2 4420
 	equal "$(path_queries a)" 1
-	connects "$path SA; [2001:db8::2]:4420 $answer" rdma_cm a 2001:db8::2 4420
 }
 
 test_removing_a_listeners_device_ends_its_pending_requests() {
