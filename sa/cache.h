@@ -79,7 +79,7 @@ struct ib_at_cache {
 	DECLARE_HASHTABLE(by_peer, 12);
 };
 
-/* The table of "Path freshness" in the manual. @silence is in jiffies. */
+/* The table of "Freshness" in Documentation/paths.md. @silence is in jiffies. */
 static inline enum ib_at_freshness ib_at_freshness(const struct ib_at_answer *answer,
 						   const struct ib_at_lifetimes *lifetimes,
 						   const struct ib_at_generations *gens,

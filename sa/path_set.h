@@ -20,6 +20,8 @@ struct ib_at_path_slot {
 	bool superseded;
 };
 
+#define IB_AT_PATH_SLOTS GENRADIX(struct ib_at_path_slot)
+
 /**
  * struct ib_at_path_set - the paths of one table, by peer; zero is an empty set
  * @slots: a hash table with linear probing, in small pieces so that nothing waits for memory
@@ -30,7 +32,7 @@ struct ib_at_path_slot {
  * @sgid: likewise; the DGIDs have its prefix
  */
 struct ib_at_path_set {
-	GENRADIX(struct ib_at_path_slot)slots;
+	IB_AT_PATH_SLOTS slots;
 	unsigned int size;
 	unsigned int count;
 	u32 seed;

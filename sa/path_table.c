@@ -319,7 +319,8 @@ static struct ib_at_path_slot *find_slot(struct ib_at_path_table *table, const u
 }
 
 /* The table's answer for @key, if it has one that is fit to use. */
-static struct ib_at_answer *make_answer(struct ib_at_path_table *table, const struct ib_at_key *key)
+static struct ib_at_answer *make_answer(struct ib_at_path_table *table, const struct ib_at_key *key,
+					bool trusted)
 {
 	struct ib_at_path_slot *slot = find_slot(table, &key->peer);
 	struct ib_at_answer *answer;
@@ -336,7 +337,7 @@ static struct ib_at_answer *make_answer(struct ib_at_path_table *table, const st
 	answer->generation = table->generation;
 	answer->count = 1;
 	memcpy(answer->items, &path, sizeof(path));
-	if (!slot->used && is_young(table)) {
+	if (trusted && !slot->used && is_young(table)) {
 		slot->used = true;
 		table->used++;
 	}
@@ -354,7 +355,7 @@ static void answer_members(struct ib_at_path_table *table)
 
 		shared = list_first_entry(&table->members, struct ib_at_shared_query, table_node);
 		member_remove(shared);
-		answer = make_answer(table, &shared->key);
+		answer = make_answer(table, &shared->key, true);
 		shared->answered_by_table = answer;
 		if (answer)
 			ib_at_shared_query_answer(shared, answer, table->generation);
@@ -612,13 +613,14 @@ bool ib_at_path_table_recall(const struct ib_at_question *question, bool trusted
 	struct ib_at_path_table *table = path_count ? table_find(key) : NULL;
 	struct ib_at_answer *entry, *answer;
 
-	if (!table || !fits_a_table(key, question->sgid) ||
+	if (!table || !READ_ONCE(*question->type->cache_max) ||
+	    !fits_a_table(key, question->sgid) ||
 	    ib_at_generation_invalid(&question->state->gens, table->generation))
 		return false;
 	entry = ib_at_cache_peek(question->type->cache, key);
 	if (entry && time_after_eq(entry->time, table->time))
 		return false;
-	answer = make_answer(table, key);
+	answer = make_answer(table, key, trusted);
 	if (!answer)
 		return false;
 	ib_at_stat_inc(IB_AT_STAT_TABLE_HITS);

@@ -168,6 +168,19 @@ test_reports_before_each_question_cause_no_table() {
 	sleep 2
 }
 
+test_unprivileged_user_causes_no_table() {
+	local round
+
+	flush a
+	sa_reset
+	for round in 1 2 3; do
+		on a "${NOBODY[@]}" ibat path gid fe80::2:c904:0:$round{0..9}{0..9} \
+			fe80::2:c904:0:$((round + 3)){0..9}{0..9} >/dev/null
+		sleep 1
+	done
+	equal "$(tables a) $(path_queries a)" '0 600'
+}
+
 test_other_path_batch_goes_by_the_queue_alone() {
 	param path_batch 50
 	first_job 500 serial=1

@@ -48,6 +48,20 @@ test_no_query_fails_when_a_fifth_of_the_packets_are_lost() {
 	between "$(path_queries a)" 1300 2000
 }
 
+test_two_thousand_expired_paths_are_not_stale_beside_a_living_sa() {
+	local lid=$(($(lid_of b) + 200)) many=(dst=192.0.2.2 service=1 services=2000 count=2000)
+
+	cold
+	ulp a run "${many[@]}"
+	unheard a move_lid b $lid -Q
+	sleep 61
+	ctl sa delay 10
+	ulp a run "${many[@]}"
+	has ok=2000 stale=0 dlids=1 dlid=$lid
+	ctl event a 1 reregister
+	sleep 2
+}
+
 test_slow_reply_still_counts() {
 	cold delay 800
 	answers a path 192.0.2.2
