@@ -7,8 +7,8 @@
 #include "resolve/invalidate.h"
 #include "resolve/repair.h"
 #include "sa/ib_sa_path.h"
-#include "sa/path_table.h"
 #include "sa/qos.h"
+#include "sa/table_store.h"
 
 #define REPORT_INTERVAL		HZ
 #define REPORT_SLOT_BITS	10

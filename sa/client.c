@@ -522,7 +522,7 @@ unsigned int ib_at_sa_round_trip_us(struct ib_at_sa *sa)
 	return us;
 }
 
-/* Would a caller's new query be answered in two round trips, and in @within_ms? */
+/* Would a caller's new query queue for two round trips at most, and end in @within_ms? */
 bool ib_at_sa_keeps_up(struct ib_at_sa *sa, unsigned int within_ms)
 {
 	unsigned int cwnd, trips;
@@ -531,7 +531,7 @@ bool ib_at_sa_keeps_up(struct ib_at_sa *sa, unsigned int within_ms)
 	spin_lock_bh(&sa->transport.lock);
 	cwnd = min(sa->cwnd.size, max_window(sa));
 	trips = 1 + (sa->in_window + sa->callers_queued) / cwnd;
-	keeps_up = trips <= 2 && trips * (sa->rtt.mean / USEC_PER_MSEC) < within_ms;
+	keeps_up = trips <= 3 && trips * (sa->rtt.mean / USEC_PER_MSEC) < within_ms;
 	spin_unlock_bh(&sa->transport.lock);
 	return keeps_up;
 }

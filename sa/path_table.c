@@ -15,13 +15,8 @@
 #include "core/params.h"
 #include "core/workqueues.h"
 #include "sa/path_record.h"
-#include "sa/path_set.h"
 #include "sa/path_table.h"
-#include "sa/survey.h"
 
-/* Bounds for the whole host: about 200 KB, and 10 MiB of paths. */
-#define TABLES_MAX		256
-#define PATHS_MAX		262144
 /* More records than a subnet has LIDs. */
 #define TABLE_SIZE_MAX		0xc000
 /* OpenSM sheds a request that has queued for 10 s. */
@@ -36,145 +31,13 @@
 #define REFETCH_DEMAND		2
 /* From so many misses on, it is likely that a table will be wanted. */
 #define BUSY_DEMAND		4
-#define REPORT_SLOT_BITS	12
-
-/**
- * struct ib_at_path_table - the paths that differ only in their peer; under the query lock
- * @query: for the table or the survey; referenced until it is @dropped
- * @port: their port, which is there until then
- * @key: their key, with no peer
- * @sgid: their local GID
- * @node: in tables
- * @lru: in tables_by_use
- * @members: the shared queries that it could answer
- * @member_count: their number
- * @rent: the single queries that it could have saved since @rent_since
- * @rent_since: less than path_ttl_s before the latest of them
- * @survey: what it costs
- * @step: what @query asks, an &enum ib_at_survey_step; %IB_AT_SURVEY_WAIT if idle
- * @lid: for which LID, in the survey
- * @asked_at: when
- * @parking: queued members are held back
- * @park_until: but no longer than this
- * @failures: since the latest success
- * @failed_at: the time of the latest
- * @paths: what the SA gave
- * @time: when it was asked for those
- * @generation: the port's generation then
- * @used: how many of them have saved a query
- * @dropped: it is in no list any more
- */
-struct ib_at_path_table {
-	struct ib_at_sa_query query;
-	struct ib_at_port *port;
-	struct ib_at_key key;
-	union ib_gid sgid;
-	struct hlist_node node;
-	struct list_head lru;
-	struct list_head members;
-	unsigned int member_count;
-	unsigned int rent;
-	unsigned long rent_since;
-	struct ib_at_survey survey;
-	u8 step;
-	u16 lid;
-	unsigned long asked_at;
-	bool parking;
-	unsigned long park_until;
-	unsigned int failures;
-	unsigned long failed_at;
-	struct ib_at_path_set paths;
-	unsigned long time;
-	u32 generation;
-	unsigned int used;
-	bool dropped;
-};
 
 static void unpark_work(struct work_struct *work);
-
-static DEFINE_HASHTABLE(tables, 8);
-static LIST_HEAD(tables_by_use);
-static unsigned int table_count, path_count;
 static DECLARE_DELAYED_WORK(unparker, unpark_work);
-/* When a peer that hashes here was last reported or flushed. A collision costs one query. */
-static unsigned long reported_at[1 << REPORT_SLOT_BITS];
 
 static struct ib_at_path_table *table_of(struct ib_at_sa_query *query)
 {
 	return container_of(query, struct ib_at_path_table, query);
-}
-
-static unsigned long *report_slot(const union ib_gid *peer)
-{
-	return &reported_at[hash_64(ib_at_peer_key(peer), REPORT_SLOT_BITS)];
-}
-
-static bool reported_since(const union ib_gid *peer, unsigned long time)
-{
-	return *report_slot(peer) && time_in_range(*report_slot(peer), time, jiffies);
-}
-
-static struct ib_at_path_table *table_find(const struct ib_at_key *path_key)
-{
-	struct ib_at_key key = *path_key;
-	struct ib_at_path_table *table;
-
-	lockdep_assert_held(&ib_at_query_lock);
-
-	key.peer = (union ib_gid){};
-	hash_for_each_possible(tables, table, node, ib_at_key_hash(&key, sizeof(key), 0))
-		if (ib_at_key_equal(&table->key, &key))
-			return table;
-	return NULL;
-}
-
-static void paths_clear(struct ib_at_path_table *table)
-{
-	path_count -= table->paths.count;
-	ib_at_stat_add(IB_AT_STAT_TABLE_ENTRIES, -(long)table->paths.count);
-	ib_at_path_set_clear(&table->paths);
-	table->used = 0;
-}
-
-static void member_unpark(struct ib_at_shared_query *shared)
-{
-	if (shared->parked)
-		ib_at_sa_submit(&shared->query);
-	shared->parked = false;
-}
-
-static void member_remove(struct ib_at_shared_query *shared)
-{
-	shared->table->member_count--;
-	shared->table = NULL;
-	list_del(&shared->table_node);
-}
-
-static void table_unpark(struct ib_at_path_table *table)
-{
-	struct ib_at_shared_query *shared;
-
-	if (!table->parking)
-		return;
-	table->parking = false;
-	list_for_each_entry(shared, &table->members, table_node)
-		member_unpark(shared);
-}
-
-static void table_drop(struct ib_at_path_table *table)
-{
-	struct ib_at_shared_query *shared, *next;
-
-	table_unpark(table);
-	list_for_each_entry_safe(shared, next, &table->members, table_node)
-		member_remove(shared);
-	paths_clear(table);
-	hash_del(&table->node);
-	list_del(&table->lru);
-	table_count--;
-	table->dropped = true;
-	ib_at_sa_cancel(&table->query);
-	ib_at_sa_query_put(&table->query);
 }
 
 /* Ends parking that is due to end, and runs again for the next. */
@@ -184,13 +47,13 @@ static void unpark_work(struct work_struct *work)
 	long next = LONG_MAX;
 
 	spin_lock_bh(&ib_at_query_lock);
-	list_for_each_entry(table, &tables_by_use, lru) {
+	list_for_each_entry(table, &ib_at_tables, lru) {
 		long left = table->park_until - jiffies;
 
 		if (table->parking && left > 0)
 			next = min(next, left);
 		else
-			table_unpark(table);
+			ib_at_table_unpark(table);
 	}
 	if (next != LONG_MAX)
 		queue_delayed_work(ib_at_wq, &unparker, next);
@@ -230,20 +93,6 @@ static void table_park(struct ib_at_path_table *table)
 	mod_delayed_work(ib_at_wq, &unparker, 0);
 }
 
-/* A path of a table that is due for its refresh saves no query. */
-static bool is_young(const struct ib_at_path_table *table)
-{
-	unsigned long refresh_age = (unsigned long)ib_at_path_lifetimes().refresh * HZ;
-	bool same_sm;
-
-	if (!table->paths.count)
-		return false;
-	rcu_read_lock();
-	same_sm = rcu_dereference(table->port->state)->gens.latest == table->generation;
-	rcu_read_unlock();
-	return same_sm && jiffies - table->time < refresh_age;
-}
-
 static bool has_repaid(const struct ib_at_path_table *table)
 {
 	return table->used >= ib_at_survey_price(&table->survey);
@@ -258,7 +107,7 @@ static unsigned int rent_of_late(struct ib_at_path_table *table)
 
 static void add_rent(struct ib_at_path_table *table)
 {
-	if (is_young(table))
+	if (ib_at_table_is_young(table))
 		return;
 	if (!rent_of_late(table))
 		table->rent_since = jiffies;
@@ -273,7 +122,7 @@ static unsigned int demand(struct ib_at_path_table *table)
 
 	if (batch != IB_AT_PATH_BATCH_DEFAULT)
 		return batch && table->member_count >= batch ? UINT_MAX : 0;
-	if (queries >= REFETCH_DEMAND && has_repaid(table) && !is_young(table))
+	if (queries >= REFETCH_DEMAND && has_repaid(table) && !ib_at_table_is_young(table))
 		return UINT_MAX;
 	return queries;
 }
@@ -291,7 +140,7 @@ static void table_advance(struct ib_at_path_table *table)
 	if (!is_backing_off(table))
 		table->step = ib_at_survey_next(&table->survey, demand(table), &table->lid);
 	if (!table->step) {
-		table_unpark(table);
+		ib_at_table_unpark(table);
 		return;
 	}
 
@@ -310,40 +159,6 @@ static void table_failed(struct ib_at_path_table *table)
 	table->used = 0;
 }
 
-static struct ib_at_path_slot *find_slot(struct ib_at_path_table *table, const union ib_gid *peer)
-{
-	struct ib_at_path_slot *slot;
-
-	slot = ib_at_path_set_find(&table->paths, peer->global.interface_id);
-	return slot && !slot->superseded && !reported_since(peer, table->time) ? slot : NULL;
-}
-
-/* The table's answer for @key, if it has one that is fit to use. */
-static struct ib_at_answer *make_answer(struct ib_at_path_table *table, const struct ib_at_key *key,
-					bool trusted)
-{
-	struct ib_at_path_slot *slot = find_slot(table, &key->peer);
-	struct ib_at_answer *answer;
-	struct sa_path_rec path;
-
-	if (!slot || !ib_at_path_set_unpack(&table->paths, slot, &path) ||
-	    !ib_at_path_answers(&path, key, &table->sgid))
-		return NULL;
-	answer = ib_at_answer_alloc(1, sizeof(path));
-	if (!answer)
-		return NULL;
-	answer->key = *key;
-	answer->time = table->time;
-	answer->generation = table->generation;
-	answer->count = 1;
-	memcpy(answer->items, &path, sizeof(path));
-	if (trusted && !slot->used && is_young(table)) {
-		slot->used = true;
-		table->used++;
-	}
-	return answer;
-}
-
 /* Answer the members, and have the lock dropped between them. */
 static void answer_members(struct ib_at_path_table *table)
 {
@@ -354,35 +169,17 @@ static void answer_members(struct ib_at_path_table *table)
 		struct ib_at_answer *answer;
 
 		shared = list_first_entry(&table->members, struct ib_at_shared_query, table_node);
-		member_remove(shared);
-		answer = make_answer(table, &shared->key, true);
+		ib_at_member_remove(shared);
+		answer = ib_at_table_answer(table, &shared->key, true);
 		shared->answered_by_table = answer;
 		if (answer)
 			ib_at_shared_query_answer(shared, answer, table->generation);
 		else
-			member_unpark(shared);
+			ib_at_member_unpark(shared);
 		spin_unlock_bh(&ib_at_query_lock);
 		cond_resched();
 		spin_lock_bh(&ib_at_query_lock);
 	}
-}
-
-static void keep_paths(struct ib_at_path_table *table, struct ib_at_path_set *paths, u32 generation)
-{
-	struct ib_at_path_table *other;
-
-	paths_clear(table);
-	list_for_each_entry(other, &tables_by_use, lru)
-		if (path_count + paths->count > PATHS_MAX)
-			paths_clear(other);
-	swap(table->paths, *paths);
-	path_count += table->paths.count;
-	ib_at_stat_add(IB_AT_STAT_TABLE_ENTRIES, table->paths.count);
-	ib_at_survey_counted(&table->survey, table->paths.count);
-	table->time = table->asked_at;
-	table->generation = generation;
-	table->failures = 0;
-	table->rent = 0;
 }
 
 static void fetch_done(struct ib_at_path_table *table, struct ib_at_sa_reply *reply)
@@ -395,13 +192,13 @@ static void fetch_done(struct ib_at_path_table *table, struct ib_at_sa_reply *re
 
 	spin_lock_bh(&ib_at_query_lock);
 	if (!table->dropped && paths.count) {
-		keep_paths(table, &paths, reply->generation);
+		ib_at_table_keep(table, &paths, reply->generation);
 		answer_members(table);
 	} else if (!table->dropped) {
 		table_failed(table);
 	}
 	table->step = IB_AT_SURVEY_WAIT;
-	table_unpark(table);
+	ib_at_table_unpark(table);
 	spin_unlock_bh(&ib_at_query_lock);
 	ib_at_path_set_clear(&paths);
 }
@@ -470,69 +267,19 @@ static const struct ib_at_sa_query_ops table_ops = {
 	.record_size = IB_AT_PATH_REC_SIZE,
 };
 
-/* A stream of new keys, each asked once, must not push out the tables that save something. */
-static void drop_least_useful(void)
-{
-	struct ib_at_path_table *table;
-
-	list_for_each_entry(table, &tables_by_use, lru)
-		if (!table->paths.count && !table->step && !table->failures)
-			return table_drop(table);
-	table_drop(list_first_entry(&tables_by_use, struct ib_at_path_table, lru));
-}
-
-static struct ib_at_path_table *table_create(struct ib_at_port *port, const struct ib_at_key *key,
-					     const union ib_gid *sgid)
-{
-	struct ib_at_path_table *table = kzalloc(sizeof(*table), GFP_ATOMIC | __GFP_NOWARN);
-	const struct ib_at_pkey_entry *member;
-	const struct ib_at_port_state *state;
-
-	if (!table)
-		return NULL;
-	if (table_count == TABLES_MAX)
-		drop_least_useful();
-	ib_at_sa_query_init(&table->query, port->sa, &table_ops);
-	table->query.effort.class = IB_AT_SA_OPTIONAL;
-	table->port = port;
-	table->key = *key;
-	table->key.peer = (union ib_gid){};
-	table->sgid = *sgid;
-	INIT_LIST_HEAD(&table->members);
-
-	rcu_read_lock();
-	state = rcu_dereference(port->state);
-	member = ib_at_port_find_pkey(state, key->pkey);
-	table->survey.everyone = member && member->pkey == IB_DEFAULT_PKEY_FULL;
-	table->survey.lmc = state->lmc;
-	table->survey.low = max(state->lid, state->sm_lid);
-	rcu_read_unlock();
-
-	hash_add(tables, &table->node, ib_at_key_hash(&table->key, sizeof(table->key), 0));
-	list_add_tail(&table->lru, &tables_by_use);
-	table_count++;
-	return table;
-}
-
-/* A table holds one path to each port of this subnet. */
-static bool fits_a_table(const struct ib_at_key *key, const union ib_gid *sgid)
-{
-	return key->num_paths == 1 && key->peer.global.subnet_prefix == sgid->global.subnet_prefix;
-}
-
 /* The table that could save a query for @key. None could for a peer that was just reported. */
 static struct ib_at_path_table *table_get(struct ib_at_port *port, const struct ib_at_key *key,
 					  const union ib_gid *sgid)
 {
 	struct ib_at_path_table *table;
 
-	if (!READ_ONCE(ib_at_params.path_batch) || !fits_a_table(key, sgid) ||
-	    reported_since(&key->peer, jiffies - HZ))
+	if (!READ_ONCE(ib_at_params.path_batch) || !ib_at_fits_a_table(key, sgid) ||
+	    ib_at_reported_since(&key->peer, jiffies - HZ))
 		return NULL;
-	table = table_find(key);
+	table = ib_at_table_find(key);
 	if (!table)
-		return table_create(port, key, sgid);
-	list_move_tail(&table->lru, &tables_by_use);
+		return ib_at_table_create(port, key, sgid, &table_ops);
+	list_move_tail(&table->lru, &ib_at_tables);
 	return table;
 }
 
@@ -555,7 +302,7 @@ void ib_at_path_table_submit(struct ib_at_shared_query *shared)
 	if (shared->trusted)
 		table = table_get(shared->port, &shared->key, &shared->sgid);
 	/* What a young table lacks, the next would lack too. */
-	if (table && !(shared->flags & IB_AT_FRESH) && is_young(table))
+	if (table && !(shared->flags & IB_AT_FRESH) && ib_at_table_is_young(table))
 		table = NULL;
 	shared->pays_rent = table && pays_rent(shared->flags);
 	if (!shared->pays_rent) {
@@ -585,18 +332,19 @@ void ib_at_path_table_leave(struct ib_at_shared_query *shared)
 	struct ib_at_path_slot *slot;
 
 	if (table) {
-		member_remove(shared);
+		ib_at_member_remove(shared);
 		if (shared->pays_rent && READ_ONCE(shared->query.sends))
 			add_rent(table);
 		if (table->step && demand(table) <= ib_at_survey_price(&table->survey) &&
 		    ib_at_sa_unqueue(&table->query)) {
 			table->step = IB_AT_SURVEY_WAIT;
-			table_unpark(table);
+			ib_at_table_unpark(table);
 		}
 	}
-	if (!answer || shared->answered_by_table || !fits_a_table(&shared->key, &shared->sgid))
+	if (!answer || shared->answered_by_table ||
+	    !ib_at_fits_a_table(&shared->key, &shared->sgid))
 		return;
-	table = table ?: table_find(&shared->key);
+	table = table ?: ib_at_table_find(&shared->key);
 	if (!table)
 		return;
 	if (answer->count)
@@ -606,46 +354,14 @@ void ib_at_path_table_leave(struct ib_at_shared_query *shared)
 		slot->superseded = true;
 }
 
-/* Make a cache entry of the table's path, if that is the newest. Returns whether it did. */
-bool ib_at_path_table_recall(const struct ib_at_question *question, bool trusted)
-{
-	const struct ib_at_key *key = &question->key;
-	struct ib_at_path_table *table = path_count ? table_find(key) : NULL;
-	struct ib_at_answer *entry, *answer;
-
-	if (!table || !READ_ONCE(*question->type->cache_max) ||
-	    !fits_a_table(key, question->sgid) ||
-	    ib_at_generation_invalid(&question->state->gens, table->generation))
-		return false;
-	entry = ib_at_cache_peek(question->type->cache, key);
-	if (entry && time_after_eq(entry->time, table->time))
-		return false;
-	answer = make_answer(table, key, trusted);
-	if (!answer)
-		return false;
-	ib_at_stat_inc(IB_AT_STAT_TABLE_HITS);
-	list_move_tail(&table->lru, &tables_by_use);
-	ib_at_answer_store(question->type, table->port, answer, trusted);
-	kfree(answer);
-	return true;
-}
-
-/* Would a table answer the question, with no query? */
-bool ib_at_path_table_has(const struct ib_at_question *question)
-{
-	struct ib_at_path_table *table = path_count ? table_find(&question->key) : NULL;
-
-	return table && is_young(table) && find_slot(table, &question->key.peer);
-}
-
 /* Is one on its way, in good time? */
 bool ib_at_path_table_is_coming(const struct ib_at_question *question)
 {
-	struct ib_at_path_table *table = table_find(&question->key);
+	struct ib_at_path_table *table = ib_at_table_find(&question->key);
 
 	return table && table->step == IB_AT_SURVEY_FETCH && table->parking &&
-	       fits_a_table(&question->key, question->sgid) &&
-	       !reported_since(&question->key.peer, table->asked_at - HZ);
+	       ib_at_fits_a_table(&question->key, question->sgid) &&
+	       !ib_at_reported_since(&question->key.peer, table->asked_at - HZ);
 }
 
 static struct ib_at_path_table *charge(const struct ib_at_question *question)
@@ -674,21 +390,6 @@ bool ib_at_path_table_is_wanted(const struct ib_at_question *question)
 	struct ib_at_path_table *table = charge(question);
 
 	return table && (table->rent >= BUSY_DEMAND || has_repaid(table));
-}
-
-/* No path that the SA was asked for before now is used for these. */
-void ib_at_path_tables_invalidate(const struct ib_at_cache_filter *filter)
-{
-	struct ib_at_path_table *table, *next;
-
-	spin_lock_bh(&ib_at_query_lock);
-	if (filter->peer)
-		*report_slot(filter->peer) = jiffies ?: -1UL;
-	else
-		list_for_each_entry_safe(table, next, &tables_by_use, lru)
-			if (ib_at_filter_matches(filter, &table->key))
-				table_drop(table);
-	spin_unlock_bh(&ib_at_query_lock);
 }
 
 /* Each table has gone with its port. */

@@ -13,7 +13,9 @@
 #include "sa/qos.h"
 
 /* In CapabilityMask2 of the SA's ClassPortInfo. */
-#define CAP_MASK2_QOS BIT(1)
+#define CAP_MASK2_QOS	BIT(1)
+/* A claim that is on its way is waited for so long, even with no sibling in sight. */
+#define BRIEF_WAIT	(HZ / 20)
 
 struct ib_at_cache ib_at_qos_cache;
 static const unsigned int claims_max = 1024;
@@ -125,7 +127,8 @@ static struct ib_at_answer *learn_claim(struct ib_at_attempt *attempt,
 					const struct ib_at_question *plain,
 					struct ib_at_question *about_qos, struct ib_at_answer *old)
 {
-	bool had_qos = READ_ONCE(exact->state->port->had_qos), saves, asked, in_demand = false;
+	bool had_qos = READ_ONCE(exact->state->port->had_qos);
+	bool saves, asked, brief, in_demand = false;
 	struct ib_at_sa *sa = exact->state->port->sa;
 	struct ib_at_answer *sibling, *claim;
 	struct ib_at_key key = exact->key;
@@ -142,13 +145,16 @@ static struct ib_at_answer *learn_claim(struct ib_at_attempt *attempt,
 	saves = ib_at_shared_query_find_sibling(attempt, &key);
 	asked = saves && ib_at_key_equal(&key, &exact->key);
 	saves = saves || freshness(exact, sibling) == IB_AT_YOUNG || ib_at_path_table_has(plain);
-	if (!asked && !saves && attempt->pending && !ib_at_in_background(attempt->req))
+	brief = !had_qos && ib_at_shared_query_find(&about_qos->key) &&
+		!ib_at_reached(attempt, ib_at_started(attempt) + BRIEF_WAIT);
+	if (!asked && !saves && !brief && attempt->pending && !ib_at_in_background(attempt->req))
 		in_demand = ib_at_path_table_is_wanted(plain);
 	spin_unlock_bh(&ib_at_query_lock);
 
 	if (asked)
 		return NULL;
-	if (!had_qos && (saves || !ib_at_sa_keeps_up(sa, UINT_MAX)) && !waited_enough(attempt))
+	if (!had_qos && (saves || brief || !ib_at_sa_keeps_up(sa, UINT_MAX)) &&
+	    !waited_enough(attempt))
 		goto ask;
 	if ((saves || in_demand) && !ib_at_in_background(attempt->req))
 		ib_at_refresh(about_qos, old);

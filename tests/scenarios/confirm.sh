@@ -23,8 +23,7 @@ known() {
 	param path_ttl_s 60
 	ctl probes ignore b 1 0
 	eventually 30 answers a path 192.0.2.2 fresh
-	answers a cache flush
-	ibat cache flush >/dev/null
+	flush a
 	ulp a run dst=192.0.2.2
 	ulp a run way=cm dst=192.0.2.2
 	has ok=1

@@ -39,8 +39,7 @@ cold() {
 	param sa_window 8
 	ulp a run dst=192.0.2.2 fresh=1 count=20 serial=1
 	eventually 30 sa_is_heard
-	answers a cache flush
-	ibat cache flush >/dev/null
+	flush a
 	sa_reset
 	ctl sa only a 1
 	(($# == 0)) || ctl sa "$@"
@@ -137,7 +136,6 @@ test_expired_paths_are_not_stale_beside_a_living_sa() {
 	sleep 1.5
 	ctl sa delay 250
 	ulp a run way=gid dgid=$PORT1 peers=60 count=60
-	param path_batch 128
 	has ok=60 stale=0
 	between "$(field ms)" 1500 9000
 }
@@ -170,7 +168,6 @@ test_silent_sa_gets_ever_fewer_sends_and_eight_posted_mads() {
 
 	cold
 	param sa_window 32
-	param path_batch 0
 	ulp a run way=reverse dgid=$PORT1 peers=600 count=600
 	answers a cache flush
 	sa_reset
@@ -185,7 +182,6 @@ test_silent_sa_gets_ever_fewer_sends_and_eight_posted_mads() {
 	between $(($(ats_queries a) - sent)) 0 2
 	between "$(counter sa_posted)" 1 8
 	ulp a cancel
-	param path_batch 128
 }
 
 test_misses_go_back_at_once_after_four_seconds_of_silence() {

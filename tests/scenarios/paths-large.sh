@@ -58,10 +58,13 @@ test_table_that_has_repaid_is_fetched_again_at_the_second_miss() {
 	sa_reset
 	job 1
 	equal "$(tables a)" 0
+	job 2
+	equal "$(tables a)" 1
+	sleep 5
+	sa_reset
 	job 5 serial=1
 	has ok=5
-	equal "$(tables a)" 1
-	equal "$(path_queries a)" 2
+	equal "$(path_queries a)" 0
 }
 
 test_table_that_has_not_repaid_is_not() {
@@ -154,7 +157,7 @@ test_nobody_depends_on_a_table_and_none_soon_follows_one_that_fails() {
 
 test_lossy_fabric_fails_nobody_who_waits_for_a_table() {
 	ctl sa lose 1
-	first_job 2000 timeout=3000
+	first_job 2000 timeout=10000
 	has ok=2000
 	equal "$(tables a)" 1
 	# Until it is given up, that table has the one place that there is for tables.

@@ -109,6 +109,7 @@ test_rdma_cm_reaches_the_peer_on_a_cached_path() {
 	local path answer='answers: invalid service ID'
 
 	path="path to LID $(lid_of b) from the"
+	answers a cache flush
 	sa_reset
 	connects "$path SA; 192.0.2.2:4420 $answer" rdma_cm a 192.0.2.2 4420
 	connects "$path cache; 192.0.2.2:4420 $answer" rdma_cm a 192.0.2.2 4420
