@@ -168,6 +168,7 @@ static void enqueue(struct ib_at_sa_query *query, bool at_head)
 
 	query->state = IB_AT_SA_QUEUED;
 	WRITE_ONCE(query->sends, 0);
+	query->losses = 0;
 	query->sa->callers_queued += is_caller(query);
 	list_add(&query->node, at_head ? queue : queue->prev);
 }
@@ -265,6 +266,16 @@ static void advance(struct ib_at_sa *sa)
 			arm_timer(sa, query->resend_at);
 }
 
+static void mark_lost(struct ib_at_sa *sa, struct ib_at_sa_query *query)
+{
+	s64 age_us = ktime_us_delta(ktime_get(), query->sent_at);
+
+	query->state = IB_AT_SA_LOST;
+	query->resend_at = jiffies +
+			   gap(sa, is_caller(query), query->losses++, max_gap_ms(query)) -
+			   usecs_to_jiffies(min_t(s64, age_us, INT_MAX));
+}
+
 /* Returns true if the query left at once, and false if it is queued. */
 bool ib_at_sa_submit(struct ib_at_sa_query *query)
 {
@@ -283,15 +294,22 @@ bool ib_at_sa_submit(struct ib_at_sa_query *query)
 void ib_at_sa_set_effort(struct ib_at_sa_query *query, struct ib_at_sa_effort effort)
 {
 	struct ib_at_sa *sa = query->sa;
-	bool moves;
+	bool moves, promoted;
 
 	spin_lock_bh(&sa->transport.lock);
 	moves = query->state == IB_AT_SA_QUEUED && query->effort.class != effort.class;
+	promoted = query->state == IB_AT_SA_LOST && effort.class == IB_AT_SA_CALLER &&
+		   !is_caller(query);
 	if (moves)
 		dequeue(query);
 	query->effort = effort;
 	if (moves)
 		enqueue(query, false);
+	/* A caller does not inherit the long gap of a query that nobody waited for. */
+	if (promoted) {
+		query->losses = 0;
+		mark_lost(sa, query);
+	}
 	if (query->state != IB_AT_SA_IDLE)
 		advance(sa);
 	spin_unlock_bh(&sa->transport.lock);
@@ -325,16 +343,6 @@ bool ib_at_sa_unqueue(struct ib_at_sa_query *query)
 void ib_at_sa_cancel(struct ib_at_sa_query *query)
 {
 	withdraw(query, true);
-}
-
-static void mark_lost(struct ib_at_sa *sa, struct ib_at_sa_query *query)
-{
-	s64 age_us = ktime_us_delta(ktime_get(), query->sent_at);
-
-	query->state = IB_AT_SA_LOST;
-	query->resend_at = jiffies +
-			   gap(sa, is_caller(query), query->sends - 1, max_gap_ms(query)) -
-			   usecs_to_jiffies(min_t(s64, age_us, INT_MAX));
 }
 
 /* Once for each windowful, however many of its queries are lost. */

@@ -67,11 +67,10 @@ enum phase { QUEUED, SENT, LATE, ANSWERED, DEAD, NEVER_SENT };
  * struct ib_at_probe - one MAD to a peer, which any number of requests wait for
  * @ref: each waiter, and the prober until the MAD layer has let go
  * @phase: an &enum phase
- * @behind: it runs behind a hit on @key
  * @repairs: its death is to have neighbour entries checked; not for a user's or IPoIB's
  * @vouched: the SA has given the path since it began
  * @peer: the peer, with a reference
- * @key: the entry that it began for
+ * @key: the entry that it began for, or runs behind
  * @node: in its prober's queue or window; then in a list of those to be put
  * @waiters: the requests' waiters
  * @sent_at: when it left
@@ -80,7 +79,6 @@ enum phase { QUEUED, SENT, LATE, ANSWERED, DEAD, NEVER_SENT };
 struct ib_at_probe {
 	refcount_t ref;
 	u8 phase;
-	bool behind;
 	bool repairs;
 	bool vouched;
 	struct ib_at_peer *peer;
@@ -261,8 +259,10 @@ static void probe_set_phase(struct ib_at_probe *probe, enum phase phase)
 	prober->in_window -= probe->phase == SENT;
 	list_del_init(&probe->node);
 	probe->phase = phase;
-	if (phase != LATE)
-		WRITE_ONCE(probe->peer->probe, NULL);
+	if (phase != LATE) {
+		probe->peer->probe = NULL;
+		WRITE_ONCE(probe->peer->behind, false);
+	}
 	list_for_each_entry(member, &probe->waiters, node)
 		ib_at_waiter_wake(&member->waiter);
 }
@@ -315,7 +315,7 @@ static void timer_work(struct work_struct *work)
 		ib_at_stat_inc(IB_AT_STAT_PROBES_LATE);
 		WRITE_ONCE(probe->peer->suspect, !probe->vouched);
 		probe_set_phase(probe, LATE);
-		if (!probe->behind)
+		if (!probe->peer->behind)
 			continue;
 		spin_unlock_bh(&prober->lock);
 		prober->ops->late(prober->port, &key);
@@ -408,7 +408,7 @@ static struct ib_at_probe *probe_find_or_queue(struct ib_at_peer *peer, const st
 	probe->key = *key;
 	INIT_LIST_HEAD(&probe->waiters);
 	list_add_tail(&probe->node, &peer->prober->queue);
-	WRITE_ONCE(peer->probe, probe);
+	peer->probe = probe;
 	return probe;
 }
 
@@ -417,7 +417,7 @@ bool ib_at_probe_behind(struct ib_at_peer *peer, const struct ib_at_key *key)
 {
 	struct ib_at_probe *probe;
 
-	if (READ_ONCE(peer->probe))
+	if (READ_ONCE(peer->behind))
 		return true;
 	if (!may_probe(peer, false))
 		return false;
@@ -426,8 +426,8 @@ bool ib_at_probe_behind(struct ib_at_peer *peer, const struct ib_at_key *key)
 	probe = probe_find_or_queue(peer, key, false);
 	if (probe) {
 		probe->key = *key;
-		probe->behind = true;
 		probe->repairs = true;
+		WRITE_ONCE(peer->behind, true);
 	}
 	advance_and_unlock(peer->prober);
 	return probe;

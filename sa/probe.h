@@ -32,13 +32,14 @@ struct ib_at_peer_key {
  * @rcu: once out of it
  * @key: what its paths have in common
  * @prober: its port's, whose lock guards @node and all below
- * @probe: the one that is queued or sent; read without the lock
- * @confirmed_at: when it or the SA last vouched for @key; likewise
+ * @probe: the one that is queued or sent
+ * @confirmed_at: when it or the SA last vouched for @key; read without the lock
  * @skip_until: when to probe it again, if it is @ignored; likewise
  * @ref: its entries and its probes
  * @unanswered: probes that have died since @confirmed_at; read without the lock
  * @ignored: how often in a row the SA knew it, but it did not answer; likewise
  * @suspect: a probe has been late since @confirmed_at; likewise
+ * @behind: @probe runs behind a hit, whose entry is refreshed if it is late; likewise
  * @routed: it is in another subnet
  */
 struct ib_at_peer {
@@ -55,6 +56,7 @@ struct ib_at_peer {
 	u8 unanswered;
 	u8 ignored;
 	bool suspect;
+	bool behind;
 	bool routed;
 };
 

@@ -71,6 +71,7 @@ enum ib_at_sa_query_state {
  * @resend_at: when it is sent again, once lost; in jiffies
  * @seq: the number of its latest send, among the port's
  * @sends: how many since the port last changed
+ * @losses: how many of those were lost beside an SA that answers others
  * @state: an &enum ib_at_sa_query_state
  * @cancelled: its owner has left, but what was sent still loads the SA
  * @busy: the SA has said "later"
@@ -85,6 +86,7 @@ struct ib_at_sa_query {
 	unsigned long resend_at;
 	u32 seq;
 	unsigned int sends;
+	unsigned int losses;
 	u8 state;
 	bool cancelled;
 	bool busy;

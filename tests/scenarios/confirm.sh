@@ -113,6 +113,23 @@ test_new_lid_is_found_with_no_event_and_no_report() {
 	ctl event a 1 reregister
 }
 
+hit_beside_a_probe() {
+	ulp a start dst=192.0.2.2 confirm=1
+	ulp a run dst=192.0.2.2 tclass=1
+	has cached=1
+	ulp a finish
+	sleep 1
+}
+
+test_hit_that_shares_anothers_probe_is_refreshed_if_that_is_late() {
+	known
+	ulp a run dst=192.0.2.2 tclass=1
+	sleep 0.5
+	ctl probes ignore b 1 1
+	rises path_refreshes 1 hit_beside_a_probe
+	ctl probes ignore b 1 0
+}
+
 test_another_port_with_the_old_lid_confirms_nothing() {
 	local old
 

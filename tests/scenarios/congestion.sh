@@ -106,13 +106,13 @@ test_sa_that_answers_once_a_second_is_not_made_slower() {
 	between "$(sa_queries a)" 40 50
 }
 
-test_sa_that_answers_once_a_second_is_asked_for_a_table() {
+test_sa_that_answers_once_a_second_is_not_made_slower_by_a_survey() {
 	cold rate 1
 	param path_batch 128
 	ulp a run way=gid dgid=$PORT1 peers=40 count=40 timeout=300000
 	param path_batch 0
 	has ok=40
-	between "$(sa_queries a)" 10 45
+	between "$(sa_queries a)" 10 55
 }
 
 test_sa_that_sheds_old_requests_answers_all_in_the_end() {
@@ -153,6 +153,18 @@ test_each_outage_has_its_own_grace() {
 	sleep 60
 	ctl sa drop 100
 	gives stale=true a path 192.0.2.2
+}
+
+test_query_from_an_outage_is_sent_again_once_another_is_answered() {
+	cold drop 100
+	ulp a start way=gid dgid=$PORT1 timeout=600000
+	sleep 100
+	ctl sa drop 0
+	answers a path 192.0.2.2
+	sleep 1
+	pending_is 0
+	ulp a finish
+	has ok=1
 }
 
 test_one_lost_query_is_no_lasting_silence() {

@@ -177,7 +177,7 @@ test_unprivileged_user_causes_no_table() {
 	flush a
 	sa_reset
 	for round in 1 2 3; do
-		on a "${NOBODY[@]}" ibat path gid fe80::2:c904:0:$round{0..9}{0..9} \
+		on a "${NOBODY[@]}" ibat path gid fe80::2:c904:0:${round}{0..9}{0..9} \
 			fe80::2:c904:0:$((round + 3)){0..9}{0..9} >/dev/null
 		sleep 1
 	done
