@@ -3,7 +3,9 @@
 
 #include "sa/question.h"
 
-#define DECLINED_BITS 12
+#define DECLINED_BITS	12
+/* The round trip that let a query into our queue may since have grown. */
+#define QUEUE_WAIT_MS	4
 
 /* The hashes of keys that were declined, mixed with the second; under the query lock. */
 static u32 declined[1 << DECLINED_BITS];
@@ -68,9 +70,22 @@ static bool decline_once(const struct ib_at_key *key)
 	return true;
 }
 
+static unsigned long queue_deadline(const struct ib_at_attempt *attempt)
+{
+	return ib_at_started(attempt) + 1 + msecs_to_jiffies(QUEUE_WAIT_MS);
+}
+
+/* Has a query that serves this request alone been queued too long? */
+static bool is_held_up(struct ib_at_attempt *attempt, const struct ib_at_shared_query *shared)
+{
+	return shared->urgent == 1 && !shared->parked && !READ_ONCE(shared->query.sends) &&
+	       time_after_eq(jiffies, queue_deadline(attempt));
+}
+
 /* Why a request is better served by its fallback. Our window must not slow what we cannot save. */
 static enum ib_at_reason why_decline(struct ib_at_attempt *attempt,
-				     const struct ib_at_question *question, bool joined)
+				     const struct ib_at_question *question,
+				     const struct ib_at_shared_query *joined)
 {
 	const struct ib_at_query_type *type = question->type;
 	struct ib_at_sa *sa = question->state->port->sa;
@@ -79,9 +94,11 @@ static enum ib_at_reason why_decline(struct ib_at_attempt *attempt,
 		ib_at_sa_poll(sa);
 		return IB_AT_SA_SILENT;
 	}
-	if (joined || ib_at_shared_query_find(&question->key) ||
-	    ib_at_sa_keeps_up(sa, IB_AT_FALLBACK_MS) ||
-	    (type->is_coming && type->is_coming(question)) || !decline_once(&question->key))
+	if (joined ? !is_held_up(attempt, joined) :
+		     ib_at_shared_query_find(&question->key) ||
+		     ib_at_sa_keeps_up(sa, IB_AT_FALLBACK_MS))
+		return IB_AT_OK;
+	if ((type->is_coming && type->is_coming(question)) || !decline_once(&question->key))
 		return IB_AT_OK;
 	if (type->declined)
 		type->declined(question);
@@ -134,6 +151,8 @@ static struct ib_at_answer *ask_locked(struct ib_at_attempt *attempt,
 		shared = ib_at_shared_query_join(attempt, question);
 	if (!shared)
 		return ERR_PTR(ib_at_fail(attempt, IB_AT_NO_MEMORY));
+	if (ib_at_has_fallback(attempt->req) && !READ_ONCE(shared->query.sends))
+		ib_at_reached(attempt, queue_deadline(attempt));
 	return ERR_PTR(ib_at_defer(attempt, why_unanswered(attempt, shared)));
 }
 

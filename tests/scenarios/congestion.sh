@@ -160,11 +160,21 @@ test_query_from_an_outage_is_sent_again_once_another_is_answered() {
 	ulp a start way=gid dgid=$PORT1 timeout=600000
 	sleep 100
 	ctl sa drop 0
-	answers a path 192.0.2.2
+	# A shorter deadline would itself bring the next resend forward.
+	answers a path 192.0.2.2 timeout 600000
 	sleep 1
 	pending_is 0
 	ulp a finish
 	has ok=1
+}
+
+test_our_queue_does_not_hold_up_the_kernels_queries_when_the_sa_turns_slow() {
+	cold delay 1000
+	ulp a start way=tree-gid dgid=$PORT1 peers=24 count=24
+	sleep 0.2
+	equal "$(path_queries a)" 24
+	ulp a finish
+	has ok=24
 }
 
 test_one_lost_query_is_no_lasting_silence() {
