@@ -27,9 +27,8 @@ static void show(const struct in6_addr *peer)
 {
 	struct listing listing = { peer, must(json_object_new_array()) };
 
-	request_dump(IB_AT_CMD_CACHE_GET, read_entry, &listing);
-	print_records(listing.records,
-		      "ibdev port pkey dgid service_id qos slid dlid sl mtu rate age_ms stale");
+	print_dump(IB_AT_CMD_CACHE_GET, read_entry, &listing, listing.records,
+		   "ibdev port pkey dgid service_id qos slid dlid sl mtu rate age_ms stale");
 }
 
 static void read_count(const struct nlmsghdr *reply, void *records)

@@ -132,7 +132,11 @@ ATTRIBUTE(format(printf, 1, 2)) void print_line(const char *format, ...);
 ATTRIBUTE(format(printf, 1, 2)) void complain(const char *format, ...);
 #define die(status, ...) do { complain(__VA_ARGS__); exit(status); } while (0)
 const char *json_text(json_object *value);
+
+/* table.c */
+
 void print_records(json_object *records, const char *keys);
+void print_dump(uint8_t cmd, reply_fn each, void *context, json_object *records, const char *keys);
 
 /* The commands. Each takes the words after its name, and returns the exit status. */
 

@@ -29,8 +29,7 @@ static int list(char **argv, uint8_t cmd, reply_fn each, const char *keys)
 	json_object *records = must(json_object_new_array());
 
 	refuse_words(argv + is_word(*argv, "show"));
-	request_dump(cmd, each, records);
-	print_records(records, keys);
+	print_dump(cmd, each, records, records, keys);
 	return EXIT_SUCCESS;
 }
 
