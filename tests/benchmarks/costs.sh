@@ -68,8 +68,10 @@ bench_cold() {
 		heading "Cold IP to path, ${states[forget]} (instructions)"
 		lean=$(cold way=tree-path $V4 forget=$forget)
 		ours=$(cold way=path $V4 forget=$forget)
-		row ib_at "$ours" "$(ratio "$ours" "$lean") the next line; target 1"
-		row 'rdma_resolve_ip + ib_sa_path_rec_get' "$lean"
+		row 'ib_at, with a callback' "$ours" "$(ratio "$ours" "$lean") lean; target 1"
+		ours=$(cold way=wait $V4 forget=$forget)
+		row 'ib_at, by ib_at_wait' "$ours" "$(ratio "$ours" "$lean") lean; target 1"
+		row 'Lean: rdma_resolve_ip + ib_sa_path_rec_get' "$lean"
 		row rdma_cm "$(cold way=cm $V4 forget=$forget)"
 	done
 }

@@ -48,6 +48,15 @@ unpublished() {
 	has published=false "unpublished=$3"
 }
 
+# addresses HOST add|delete COUNT [FIRST]: numbers FIRST and up of 198.18.0.0/15, on ib0.
+addresses() {
+	local i
+
+	for ((i = ${4:-1}; i < ${4:-1} + $3; i++)); do
+		echo "address $2 198.18.$((i / 256)).$((i % 256))/32 dev ib0"
+	done | ip -n "$1" -batch -
+}
+
 # timed COMMAND...: sets TOOK_MS.
 timed() {
 	local start=${EPOCHREALTIME/./}

@@ -15,8 +15,9 @@
  *   local     list local addresses, and what a new notifier is told; with port=,
  *             only that port of the latest answer's device
  *   listen    count=1: join the local service's group as ibacm does; 0: leave
+ *   stall     the longest time with bottom halves off since the last; count=0: stop watching
  *
- *   way=      ours: addr, path (the default), gid, reverse
+ *   way=      ours: addr, path (the default), wait (that by ib_at_wait()), gid, reverse
  *             in-tree: floor, tree-addr, tree-path, tree-gid, cm
  *   dst= src= dgid= sgid= ifindex= tos= via= (1 ARP, 2 ATS) timeout= (ms) fresh=1
  *   peers=N   look-up i adds i % N to dst or dgid
@@ -62,7 +63,7 @@ static const struct {
 	{ "run", cmd_run }, { "start", cmd_start }, { "finish", cmd_finish },
 	{ "cancel", cmd_cancel }, { "time", cmd_time }, { "report", cmd_report },
 	{ "validate", cmd_validate }, { "send", cmd_send }, { "local", cmd_local },
-	{ "listen", cmd_listen },
+	{ "listen", cmd_listen }, { "stall", cmd_stall },
 };
 
 static struct dentry *file;
@@ -188,6 +189,7 @@ static void __exit ulp_exit(void)
 {
 	debugfs_remove(file);
 	jobs_exit();
+	stall_exit();
 	cmd_listen(&(struct options){}, NULL);
 	ib_sa_unregister_client(&ulp_sa_client);
 	ib_at_unregister_client(&ulp_client);

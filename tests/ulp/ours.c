@@ -18,6 +18,12 @@ static int start_path(struct lookup *lookup)
 	return ib_at_resolve_path(&lookup->req, &lookup->args, opts_of(lookup), &lookup->route);
 }
 
+static int start_wait(struct lookup *lookup)
+{
+	ib_at_req_init_wait(&lookup->req, &lookup->job->client, 0);
+	return ib_at_wait(start_path(lookup), &lookup->req);
+}
+
 static int start_gid(struct lookup *lookup)
 {
 	lookup->paths.paths = &lookup->route.path;
@@ -48,6 +54,7 @@ static void finish_reverse(struct lookup *lookup)
 const struct way our_ways[] = {
 	{ "addr", start_addr },
 	{ "path", start_path },
+	{ "wait", start_wait },
 	{ "gid", start_gid, finish_gid },
 	{ "reverse", start_reverse, finish_reverse },
 	{}

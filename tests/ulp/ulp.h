@@ -96,6 +96,7 @@ extern struct ib_at_route last_route;
 void lookup_done(struct lookup *lookup, int status);
 void forget_neighbour(const struct options *options);
 void jobs_exit(void);
+void stall_exit(void);
 
 int cmd_run(struct options *options, struct seq_buf *out);
 int cmd_start(struct options *options, struct seq_buf *out);
@@ -107,5 +108,6 @@ int cmd_validate(struct options *options, struct seq_buf *out);
 int cmd_send(struct options *options, struct seq_buf *out);
 int cmd_local(struct options *options, struct seq_buf *out);
 int cmd_listen(struct options *options, struct seq_buf *out);
+int cmd_stall(struct options *options, struct seq_buf *out);
 
 #endif
