@@ -25,9 +25,9 @@ ib_at-y += ats/publish.o ats/exchange.o ats/record.o
 ib_at-y += sa/qos.o sa/question.o sa/path_table.o sa/table_store.o sa/survey.o sa/path_set.o \
 	   sa/path_record.o sa/shared_query.o sa/cache.o sa/probe.o sa/client.o sa/transport.o \
 	   sa/congestion.o sa/wire.o
-ib_at-y += host/route.o host/addresses.o host/port.o
-ib_at-y += core/request.o core/failures.o core/error.o core/stats.o core/trace.o core/params.o \
-	   core/workqueues.o
+ib_at-y += host/route.o host/addresses.o host/ifaddr.o host/port.o
+ib_at-y += core/request.o core/wait.o core/failures.o core/error.o core/stats.o core/trace.o \
+	   core/params.o core/workqueues.o
 
 ccflags-y += -I$(src) -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 CFLAGS_module/main.o += -DIB_AT_VERSION='"$(IB_AT_VERSION)"'

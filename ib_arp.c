@@ -19,15 +19,30 @@
 
 #define HWADDR_CONNECTED_MODE 0x80
 
-/* @dev is only compared. If it is stale, the cost is one needless attempt. */
+/**
+ * struct watch - a neighbour that requests wait for
+ * @node: in watches
+ * @rcu: once out of it
+ * @dev: only compared. If it is stale, the cost is one needless attempt.
+ * @ip: its address
+ * @users: its waiters
+ * @queue: their queue
+ */
 struct watch {
-	struct ib_at_waiter waiter;
 	struct hlist_node node;
+	struct rcu_head rcu;
 	const struct net_device *dev;
 	struct in6_addr ip;
+	unsigned int users;
+	struct ib_at_wait_queue queue;
 };
 
-/* Guards watches. Events fire inside our own neighbour calls, so it is never held there. */
+struct watch_waiter {
+	struct ib_at_waiter waiter;
+	struct watch *watch;
+};
+
+/* Guards users, and changes to watches, which events read under RCU. Under a request's lock. */
 static DEFINE_SPINLOCK(watch_lock);
 static DEFINE_HASHTABLE(watches, 12);
 
@@ -42,36 +57,76 @@ static bool watch_matches(const struct watch *watch, const struct net_device *de
 	return watch->dev == dev && ipv6_addr_equal(&watch->ip, ip);
 }
 
-static void watch_release(struct ib_at_waiter *waiter)
+static struct watch *watch_find(const struct net_device *dev, const struct in6_addr *ip)
 {
-	struct watch *watch = container_of(waiter, struct watch, waiter);
+	struct watch *watch;
 
-	spin_lock_bh(&watch_lock);
-	hash_del(&watch->node);
-	spin_unlock_bh(&watch_lock);
-	kfree(watch);
+	hash_for_each_possible_rcu(watches, watch, node, watch_hash(dev, ip))
+		if (watch_matches(watch, dev, ip))
+			return watch;
+	return NULL;
+}
+
+static struct watch *watch_get(const struct net_device *dev, const struct in6_addr *ip)
+{
+	struct watch *watch;
+
+	spin_lock(&watch_lock);
+	watch = watch_find(dev, ip);
+	if (watch) {
+		watch->users++;
+		goto unlock;
+	}
+	watch = kmalloc(sizeof(*watch), GFP_ATOMIC | __GFP_NOWARN);
+	if (watch) {
+		watch->dev = dev;
+		watch->ip = *ip;
+		watch->users = 1;
+		ib_at_wait_queue_init(&watch->queue);
+		hash_add_rcu(watches, &watch->node, watch_hash(dev, ip));
+	}
+unlock:
+	spin_unlock(&watch_lock);
+	return watch;
+}
+
+static struct watch *watch_of(struct ib_at_waiter *waiter)
+{
+	return container_of(waiter, struct watch_waiter, waiter)->watch;
+}
+
+static void member_release(struct ib_at_waiter *waiter)
+{
+	struct watch *watch = watch_of(waiter);
+
+	spin_lock(&watch_lock);
+	if (!--watch->users) {
+		hash_del_rcu(&watch->node);
+		kfree_rcu(watch, rcu);
+	}
+	spin_unlock(&watch_lock);
+	kfree(container_of(waiter, struct watch_waiter, waiter));
 }
 
 static bool watch_neighbour(struct ib_at_attempt *attempt, const struct ib_at_hop *hop)
 {
-	struct ib_at_waiter *waiter = ib_at_waiter_next(attempt, NULL, watch_release);
-	struct watch *watch;
+	struct ib_at_waiter *waiter = ib_at_waiter_next(attempt, NULL, member_release);
+	struct watch_waiter *member;
 
-	if (waiter &&
-	    watch_matches(container_of(waiter, struct watch, waiter), hop->dev, &hop->dst)) {
+	ib_at_uses_port(attempt, &hop->state->port->requests);
+	if (waiter && watch_matches(watch_of(waiter), hop->dev, &hop->dst)) {
 		waiter->wanted = true;
 		return true;
 	}
 
-	watch = kmalloc(sizeof(*watch), GFP_ATOMIC | __GFP_NOWARN);
-	if (!watch)
+	member = kmalloc(sizeof(*member), GFP_ATOMIC | __GFP_NOWARN);
+	if (member)
+		member->watch = watch_get(hop->dev, &hop->dst);
+	if (!member || !member->watch) {
+		kfree(member);
 		return false;
-	watch->dev = hop->dev;
-	watch->ip = hop->dst;
-	ib_at_waiter_add(attempt, &watch->waiter, watch_release);
-	spin_lock_bh(&watch_lock);
-	hash_add(watches, &watch->node, watch_hash(hop->dev, &hop->dst));
-	spin_unlock_bh(&watch_lock);
+	}
+	ib_at_waiter_add(attempt, &member->waiter, &member->watch->queue, member_release);
 	return true;
 }
 
@@ -95,11 +150,12 @@ static int neighbour_event(struct notifier_block *block, unsigned long event, vo
 		return NOTIFY_DONE;
 	ip = neighbour_ip(neigh);
 
-	spin_lock_bh(&watch_lock);
-	hash_for_each_possible(watches, watch, node, watch_hash(neigh->dev, &ip))
-		if (watch_matches(watch, neigh->dev, &ip))
-			ib_at_waiter_wake(&watch->waiter);
-	spin_unlock_bh(&watch_lock);
+	/* With the neighbour's lock, which a waiter takes after it is listed, none is missed. */
+	rcu_read_lock();
+	watch = watch_find(neigh->dev, &ip);
+	if (watch)
+		ib_at_wake_up(&watch->queue);
+	rcu_read_unlock();
 	return NOTIFY_OK;
 }
 

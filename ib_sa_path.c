@@ -139,7 +139,8 @@ static struct ib_at_answer *confirm(struct ib_at_attempt *attempt, struct ib_at_
 	enum ib_at_probe_state probe;
 	struct ib_at_answer *answer;
 
-	probe = ib_at_probe_wait(attempt, entry->peer, &question->key, sa_silent);
+	probe = attempt->no_memory ? IB_AT_PROBE_NONE :
+		ib_at_probe_wait(attempt, entry->peer, &question->key, sa_silent);
 	*confirmed = probe == IB_AT_PROBE_ANSWERED;
 	if (*confirmed)
 		return entry;
@@ -286,7 +287,6 @@ int ib_at_path_cache_init(void)
 
 void ib_at_path_cache_exit(void)
 {
-	ib_at_path_tables_exit();
 	ib_at_cache_destroy(&ib_at_qos_cache);
 	ib_at_cache_destroy(&ib_at_path_cache);
 }

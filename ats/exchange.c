@@ -9,7 +9,10 @@
 #include "core/stats.h"
 #include "sa/congestion.h"
 
-#define HURRIED_WAIT	HZ
+/* The one deadline for leaving. What is not withdrawn by then is left to its lease. */
+#define LEAVE_WITHIN	(2 * HZ)
+/* Of that, what a Set in flight gets to arrive before its Delete is sent. */
+#define SET_WITHIN	(HZ / 2)
 #define HURRIED_GAP_MS	300
 /* So that a renewal gets several sends before the lease is over. */
 #define SENDS_PER_LEASE	16
@@ -18,7 +21,9 @@
 struct exchange {
 	struct ib_at_sa_query query;
 	struct ib_at_ats_writer *writer;
+	struct list_head node;
 	struct ib_at_ats_record record;
+	u64 lease_ends;
 	u8 method;
 	bool done;
 	int status;
@@ -93,70 +98,124 @@ static const struct ib_at_sa_query_ops exchange_ops = {
 	.record_size = sizeof(struct ib_at_service_record),
 };
 
-static int exchange_run(struct ib_at_ats_writer *writer, u8 method,
-			const struct ib_at_ats_record *record, struct ib_at_ats_record **records,
-			unsigned int *count)
+/* For how many more jiffies a hurried writer waits for an exchange of this kind. */
+static long time_left(const struct ib_at_ats_writer *writer, u8 method)
 {
-	struct exchange *exchange = kzalloc(sizeof(*exchange), GFP_KERNEL);
-	int ret = -ETIMEDOUT;
+	unsigned long limit = READ_ONCE(writer->hurried_at);
 
-	if (!exchange)
-		return -ENOMEM;
-	ib_at_sa_query_init(&exchange->query, writer->sa, &exchange_ops);
-	exchange->writer = writer;
-	exchange->record = *record;
-	exchange->method = method;
-	exchange->query.effort = (struct ib_at_sa_effort){
+	if (method == IB_SA_METHOD_DELETE)
+		limit += LEAVE_WITHIN;
+	else if (method == IB_MGMT_METHOD_SET)
+		limit += SET_WITHIN;
+	return max_t(long, limit - jiffies, 0);
+}
+
+static struct ib_at_sa_effort effort_for(const struct ib_at_ats_writer *writer)
+{
+	if (READ_ONCE(writer->hurried_at))
+		return (struct ib_at_sa_effort){ IB_AT_SA_CALLER, .max_gap_ms = HURRIED_GAP_MS };
+	return (struct ib_at_sa_effort){
 		.class = IB_AT_SA_LEASE,
 		.max_gap_ms = min(READ_ONCE(ib_at_params.ats_lease_s) * 1000 / SENDS_PER_LEASE,
 				  IB_AT_MAX_GAP_MS),
 	};
+}
 
+static struct exchange *exchange_start(struct ib_at_ats_writer *writer, u8 method,
+				       const struct ib_at_ats_record *record)
+{
+	struct exchange *exchange;
+
+	if (READ_ONCE(writer->hurried_at) && !time_left(writer, method))
+		return ERR_PTR(-ETIMEDOUT);
+	exchange = kzalloc(sizeof(*exchange), GFP_KERNEL);
+	if (!exchange)
+		return ERR_PTR(-ENOMEM);
+	ib_at_sa_query_init(&exchange->query, writer->sa, &exchange_ops);
+	exchange->writer = writer;
+	exchange->record = *record;
+	exchange->lease_ends = get_jiffies_64() + (u64)READ_ONCE(ib_at_params.ats_lease_s) * HZ;
+	exchange->method = method;
+	exchange->query.effort = effort_for(writer);
 	ib_at_sa_submit(&exchange->query);
-	wait_event_idle(writer->wait, exchange_finished(exchange) || READ_ONCE(writer->hurried));
-	if (!exchange_finished(exchange)) {
-		ib_at_sa_set_effort(&exchange->query,
-				    (struct ib_at_sa_effort){ .max_gap_ms = HURRIED_GAP_MS });
-		wait_event_timeout(writer->wait, exchange_finished(exchange), HURRIED_WAIT);
-	}
+	return exchange;
+}
 
-	if (exchange_finished(exchange))
-		ret = exchange->status;
-	else
-		writer->gave_up = true;
-	if (!ret && records) {
-		swap(*records, exchange->records);
-		*count = exchange->count;
+static int exchange_wait(struct exchange *exchange)
+{
+	struct ib_at_ats_writer *writer = exchange->writer;
+
+	wait_event_idle(writer->wait, exchange_finished(exchange) || READ_ONCE(writer->hurried_at));
+	if (!exchange_finished(exchange) && time_left(writer, exchange->method)) {
+		ib_at_sa_set_effort(&exchange->query, effort_for(writer));
+		wait_event_timeout(writer->wait, exchange_finished(exchange),
+				   time_left(writer, exchange->method));
 	}
 	ib_at_sa_cancel(&exchange->query);
+	return exchange_finished(exchange) ? exchange->status : -ETIMEDOUT;
+}
+
+/* A Set, or for a record with no address a Delete. */
+int ib_at_ats_write_start(struct ib_at_ats_writer *writer, const struct ib_at_ats_record *record)
+{
+	bool empty = ipv6_addr_any(&record->ip);
+	struct exchange *exchange;
+
+	exchange = exchange_start(writer, empty ? IB_SA_METHOD_DELETE : IB_MGMT_METHOD_SET, record);
+	if (IS_ERR(exchange))
+		return PTR_ERR(exchange);
+	ib_at_stat_inc(empty ? IB_AT_STAT_ATS_DELETES : IB_AT_STAT_ATS_SETS);
+	list_add_tail(&exchange->node, &writer->writes);
+	writer->write_count++;
+	return 0;
+}
+
+/* Wait for the oldest write. Gives its record, and the earliest end of its lease. */
+int ib_at_ats_write_end(struct ib_at_ats_writer *writer, struct ib_at_ats_record *record,
+			u64 *lease_ends)
+{
+	struct exchange *exchange = list_first_entry(&writer->writes, struct exchange, node);
+	int ret = exchange_wait(exchange);
+
+	*record = exchange->record;
+	*lease_ends = exchange->lease_ends;
+	list_del(&exchange->node);
+	writer->write_count--;
 	ib_at_sa_query_put(&exchange->query);
 	return ret;
-}
-
-int ib_at_ats_set(struct ib_at_ats_writer *writer, const struct ib_at_ats_record *record)
-{
-	ib_at_stat_inc(IB_AT_STAT_ATS_SETS);
-	return exchange_run(writer, IB_MGMT_METHOD_SET, record, NULL, NULL);
-}
-
-int ib_at_ats_delete(struct ib_at_ats_writer *writer, const struct ib_at_ats_record *record)
-{
-	ib_at_stat_inc(IB_AT_STAT_ATS_DELETES);
-	return exchange_run(writer, IB_SA_METHOD_DELETE, record, NULL, NULL);
 }
 
 /* The records of @gid in our format, in all partitions. The caller frees @records. */
 int ib_at_ats_list(struct ib_at_ats_writer *writer, const union ib_gid *gid,
 		   struct ib_at_ats_record **records, unsigned int *count)
 {
+	struct exchange *exchange = exchange_start(writer, IB_SA_METHOD_GET_TABLE,
+						   &(struct ib_at_ats_record){ .gid = *gid });
+	int ret;
+
 	*records = NULL;
 	*count = 0;
-	return exchange_run(writer, IB_SA_METHOD_GET_TABLE,
-			    &(struct ib_at_ats_record){ .gid = *gid }, records, count);
+	if (IS_ERR(exchange))
+		return PTR_ERR(exchange);
+	ret = exchange_wait(exchange);
+	if (!ret) {
+		swap(*records, exchange->records);
+		*count = exchange->count;
+	}
+	ib_at_sa_query_put(&exchange->query);
+	return ret;
 }
 
+/* Called once. */
 void ib_at_ats_hurry(struct ib_at_ats_writer *writer)
 {
-	WRITE_ONCE(writer->hurried, true);
+	WRITE_ONCE(writer->hurried_at, jiffies ?: -1UL);
 	wake_up(&writer->wait);
+}
+
+void ib_at_ats_writer_init(struct ib_at_ats_writer *writer, struct ib_at_sa *sa)
+{
+	writer->sa = sa;
+	init_waitqueue_head(&writer->wait);
+	INIT_LIST_HEAD(&writer->writes);
 }

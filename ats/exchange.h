@@ -8,24 +8,29 @@
 #include "sa/client.h"
 
 /**
- * struct ib_at_ats_writer - makes one exchange with the SA at a time
+ * struct ib_at_ats_writer - one thread's exchanges with the SA
  * @sa: the port's SA client
  * @wait: woken by a reply, and by ib_at_ats_hurry()
- * @hurried: wait no more than a second for any reply
- * @gave_up: one such wait was in vain
+ * @writes: those that have been started and not ended, oldest first
+ * @write_count: their number
+ * @hurried_at: when the port began to leave, or 0
  */
 struct ib_at_ats_writer {
 	struct ib_at_sa *sa;
 	wait_queue_head_t wait;
-	bool hurried;
-	bool gave_up;
+	struct list_head writes;
+	unsigned int write_count;
+	unsigned long hurried_at;
 };
 
+void ib_at_ats_writer_init(struct ib_at_ats_writer *writer, struct ib_at_sa *sa);
+void ib_at_ats_hurry(struct ib_at_ats_writer *writer);
+
 /* Each returns 0, -ETIMEDOUT if hurried, -EREMOTEIO if the SA will not do it, or -ENOMEM. */
-int ib_at_ats_set(struct ib_at_ats_writer *writer, const struct ib_at_ats_record *record);
-int ib_at_ats_delete(struct ib_at_ats_writer *writer, const struct ib_at_ats_record *record);
+int ib_at_ats_write_start(struct ib_at_ats_writer *writer, const struct ib_at_ats_record *record);
+int ib_at_ats_write_end(struct ib_at_ats_writer *writer, struct ib_at_ats_record *record,
+			u64 *lease_ends);
 int ib_at_ats_list(struct ib_at_ats_writer *writer, const union ib_gid *gid,
 		   struct ib_at_ats_record **records, unsigned int *count);
-void ib_at_ats_hurry(struct ib_at_ats_writer *writer);
 
 #endif

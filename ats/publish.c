@@ -3,8 +3,8 @@
  * Keeps this host's ATS records true.
  *
  * Each port has one work item that makes what the SA holds equal to what it
- * should, a record at a time. It acts on differences and not on events, so the
- * order of events does not matter, and a Set never overtakes a Delete.
+ * should. It acts on differences and not on events, so the order of events does
+ * not matter. A slot has one write in flight, so a Set never overtakes a Delete.
  */
 
 #include <linux/random.h>
@@ -16,7 +16,9 @@
 #include "core/params.h"
 #include "core/workqueues.h"
 
-#define RETRY (5 * HZ)
+#define RETRY		(5 * HZ)
+/* Enough to keep the SA client's window full. */
+#define WRITES_MAX	32
 
 /**
  * struct partition - the slots of one GID in one partition
@@ -25,7 +27,7 @@
  * @pkey: the P_Key, as a full member's
  * @listed: @stored has been checked against the SA
  * @wanted: what each slot should hold
- * @stored: what the SA has there, as far as we know
+ * @stored: what the SA has there, or may have
  * @lease_ends: when the lease of each slot's last write is over, in 64-bit jiffies
  * @due: slots to write even if they are equal, for a new lease
  * @refused: slots whose write the SA has refused since they were assigned
@@ -118,33 +120,73 @@ static void partition_free(struct ib_at_publisher *publisher, struct partition *
 	kfree(partition);
 }
 
-static bool publishable(const struct ib_at_local_entry *entry, const struct ib_at_port_state *state)
+/**
+ * struct search - a walk over the addresses that a port can publish
+ * @walker: the walk
+ * @publisher: the port's
+ * @partition: whose addresses are wanted; NULL for those that have no partition yet
+ * @local: the endpoint of the latest that was found
+ * @addrs: NULL, or room for what is found
+ * @count: how many were found
+ * @earlier: how many of them on earlier interfaces, which may have the same
+ * @enough: the walk ends at so many
+ */
+struct search {
+	struct ib_at_local_walker walker;
+	struct ib_at_publisher *publisher;
+	const struct partition *partition;
+	struct ib_at_endpoint local;
+	struct in6_addr *addrs;
+	unsigned int count;
+	unsigned int earlier;
+	unsigned int enough;
+};
+
+static bool search_wants(struct ib_at_local_walker *walker, const struct ib_at_netif *netif)
 {
-	return entry->kind == IB_AT_ADDR_PUBLIC && READ_ONCE(entry->net) &&
-	       entry->local.ibdev_index == state->port->device->index &&
-	       entry->local.port == state->port->num &&
-	       ib_at_port_find_pkey(state, entry->local.pkey);
+	struct search *search = container_of(walker, struct search, walker);
+	const struct ib_at_port *port = search->publisher->port;
+	const struct ib_at_endpoint *local = &netif->local;
+
+	if (local->ibdev_index != port->device->index || local->port != port->num ||
+	    !ib_at_port_find_pkey(rcu_dereference(port->state), local->pkey))
+		return false;
+	search->earlier = search->count;
+	if (search->partition)
+		return partition_is(search->partition, &local->gid, local->pkey);
+	return !partition_find(search->publisher, &local->gid, local->pkey);
+}
+
+static bool search_visit(struct ib_at_local_walker *walker, const struct ib_at_local_entry *entry)
+{
+	struct search *search = container_of(walker, struct search, walker);
+	unsigned int i;
+
+	if (entry->kind != IB_AT_ADDR_PUBLIC)
+		return true;
+	for (i = 0; i < search->earlier; i++)
+		if (ipv6_addr_equal(&search->addrs[i], &entry->ip))
+			return true;
+	search->local = entry->netif.local;
+	if (search->addrs)
+		search->addrs[search->count] = entry->ip;
+	return ++search->count < search->enough;
+}
+
+static struct search search_for_one(struct ib_at_publisher *publisher,
+				    const struct partition *partition)
+{
+	return (struct search){ { search_wants, search_visit }, publisher, partition, .enough = 1 };
 }
 
 /* An endpoint with addresses and no partition yet; returns false if there is none. */
 static bool find_newcomer(struct ib_at_publisher *publisher, struct ib_at_endpoint *local)
 {
-	const struct ib_at_local_table *table;
-	const struct ib_at_local_entry *entry;
-	bool found = false;
+	struct search search = search_for_one(publisher, NULL);
 
-	rcu_read_lock();
-	table = ib_at_local_table();
-	ib_at_for_each_local(entry, table) {
-		found = publishable(entry, rcu_dereference(publisher->port->state)) &&
-			!partition_find(publisher, &entry->local.gid, entry->local.pkey);
-		if (found) {
-			*local = entry->local;
-			break;
-		}
-	}
-	rcu_read_unlock();
-	return found;
+	ib_at_local_walk(&search.walker);
+	*local = search.local;
+	return search.count;
 }
 
 /* Drop what we believed of the partitions that a listing of @gid is about to settle. */
@@ -200,40 +242,47 @@ free:
 	return ret;
 }
 
-/* Copy a partition's addresses, by rank, as far as @room goes. Returns how many it has. */
+/*
+ * All that can get a slot, by rank: as many addresses as there are slots, and those
+ * beyond which have one now. Fills @addrs, which has room for both, and returns how many.
+ */
 static unsigned int collect(struct ib_at_publisher *publisher, const struct partition *partition,
-			    struct in6_addr *addrs, unsigned int room)
+			    struct in6_addr *addrs)
 {
-	const struct ib_at_local_table *table;
-	const struct ib_at_local_entry *entry;
-	unsigned int count = 0;
+	struct search first = search_for_one(publisher, partition);
+	unsigned int slot;
 
-	if (!publishing(publisher))
-		return 0;
+	first.addrs = addrs;
+	first.enough = IB_AT_ATS_SLOTS;
+	ib_at_local_walk(&first.walker);
+	if (first.count < IB_AT_ATS_SLOTS)
+		return first.count;
 
-	rcu_read_lock();
-	table = ib_at_local_table();
-	ib_at_for_each_local(entry, table) {
-		if (!publishable(entry, rcu_dereference(publisher->port->state)) ||
-		    !partition_is(partition, &entry->local.gid, entry->local.pkey))
+	for (slot = 0; slot < IB_AT_ATS_SLOTS; slot++) {
+		const struct in6_addr *ip = &partition->wanted[slot];
+		struct search holder = search_for_one(publisher, partition);
+
+		if (ib_at_ats_slot_of(addrs, ip) >= 0)
 			continue;
-		if (count < room)
-			addrs[count] = entry->ip;
-		count++;
+		ib_at_local_find(&holder.walker, ip);
+		if (holder.count)
+			addrs[first.count++] = *ip;
 	}
-	rcu_read_unlock();
-	return count;
+	return first.count;
 }
 
 static int assign_slots(struct ib_at_publisher *publisher, struct partition *partition)
 {
-	unsigned int room = collect(publisher, partition, NULL, 0), count;
-	struct in6_addr *addrs = kvmalloc_array(room, sizeof(*addrs), GFP_KERNEL);
+	struct in6_addr *addrs = NULL;
+	unsigned int count = 0;
 
-	if (!addrs)
-		return -ENOMEM;
-	/* If the table has changed in between, another round is queued. */
-	count = min(room, collect(publisher, partition, addrs, room));
+	if (publishing(publisher)) {
+		addrs = kvmalloc_array(2 * IB_AT_ATS_SLOTS, sizeof(*addrs),
+				       GFP_KERNEL | __GFP_NOWARN);
+		if (!addrs)
+			return -ENOMEM;
+		count = collect(publisher, partition, addrs);
+	}
 	spin_lock_bh(&publisher->lock);
 	ib_at_ats_assign(partition->wanted, addrs, count);
 	bitmap_zero(partition->refused, IB_AT_ATS_SLOTS);
@@ -242,8 +291,8 @@ static int assign_slots(struct ib_at_publisher *publisher, struct partition *par
 	return 0;
 }
 
-static int write_slot(struct ib_at_publisher *publisher, struct partition *partition,
-		      unsigned int slot)
+static int write_start(struct ib_at_publisher *publisher, const struct partition *partition,
+		       unsigned int slot)
 {
 	struct ib_at_ats_record record = {
 		.gid = partition->gid,
@@ -251,52 +300,73 @@ static int write_slot(struct ib_at_publisher *publisher, struct partition *parti
 		.pkey = partition->pkey,
 		.slot = slot,
 	};
-	u64 lease_ends = get_jiffies_64() + (u64)READ_ONCE(ib_at_params.ats_lease_s) * HZ;
-	bool empty = ipv6_addr_any(&record.ip);
-	int ret;
 
 	if (ipv6_addr_equal(&record.ip, &partition->stored[slot]) &&
-	    (empty || !test_bit(slot, partition->due)))
+	    (ipv6_addr_any(&record.ip) || !test_bit(slot, partition->due)))
 		return 0;
-
-	ret = empty ? ib_at_ats_delete(&publisher->writer, &record) :
-		      ib_at_ats_set(&publisher->writer, &record);
-	/* A record that we may no longer delete is left to its lease. */
-	if (empty && ret == -EREMOTEIO)
-		ret = 0;
-
-	spin_lock_bh(&publisher->lock);
-	__assign_bit(slot, partition->refused, ret == -EREMOTEIO);
-	if (!ret) {
-		partition->stored[slot] = record.ip;
-		partition->lease_ends[slot] = lease_ends;
-		__clear_bit(slot, partition->due);
-	}
-	spin_unlock_bh(&publisher->lock);
-	return ret;
+	return ib_at_ats_write_start(&publisher->writer, &record);
 }
 
-/* Slot 0 goes first, so an address that becomes the main one is never missing. */
+/* Wait until at most @left writes are in flight. Refusals go to the partition's bitmap. */
+static int writes_end(struct ib_at_publisher *publisher, struct partition *partition,
+		      unsigned int left)
+{
+	int error = 0;
+
+	while (publisher->writer.write_count > left) {
+		struct ib_at_ats_record record;
+		u64 lease_ends;
+		bool empty;
+		int ret;
+
+		ret = ib_at_ats_write_end(&publisher->writer, &record, &lease_ends);
+		empty = ipv6_addr_any(&record.ip);
+		spin_lock_bh(&publisher->lock);
+		/* A record that we may no longer delete is left to its lease. */
+		if (!ret || (empty && ret == -EREMOTEIO)) {
+			partition->stored[record.slot] = record.ip;
+			partition->lease_ends[record.slot] = lease_ends;
+			__clear_bit(record.slot, partition->due);
+		} else if (ret == -EREMOTEIO) {
+			__set_bit(record.slot, partition->refused);
+		} else {
+			/* A Set that got no answer may have been stored, so it is withdrawn too. */
+			if (!empty)
+				partition->stored[record.slot] = record.ip;
+			partition->lease_ends[record.slot] = get_jiffies_64();
+			error = ret;
+		}
+		spin_unlock_bh(&publisher->lock);
+	}
+	return error;
+}
+
 static int write_partition(struct ib_at_publisher *publisher, struct partition *partition)
 {
 	bool was_publishing = publishing(publisher);
-	int ret, refused = 0;
 	unsigned int slot;
+	int ret;
 
 	ret = assign_slots(publisher, partition);
 	for (slot = 0; !ret && slot < IB_AT_ATS_SLOTS; slot++) {
+		/* A new main address is stored before its old slot goes, so it is never missing. */
+		bool alone = !slot && !ipv6_addr_any(&partition->wanted[0]);
+
 		/* The round that withdraws is queued already. */
 		if (was_publishing && !publishing(publisher))
-			return 0;
-		ret = write_slot(publisher, partition, slot);
-		if (ret == -EREMOTEIO) {
-			refused = ret;
-			ret = 0;
-		}
+			ret = -EAGAIN;
+		else
+			ret = write_start(publisher, partition, slot) ?:
+			      writes_end(publisher, partition, alone ? 0 : WRITES_MAX - 1);
 	}
-	if (!ret && !refused && ipv6_addr_any(&partition->wanted[0]))
+	ret = writes_end(publisher, partition, 0) ?: ret;
+	if (ret)
+		return ret;
+	if (!bitmap_empty(partition->refused, IB_AT_ATS_SLOTS))
+		return -EREMOTEIO;
+	if (ipv6_addr_any(&partition->wanted[0]))
 		partition_free(publisher, partition);
-	return ret ?: refused;
+	return 0;
 }
 
 /* At a third to a half of the lease, so that hosts spread out and one may be missed. */
@@ -352,14 +422,9 @@ static int survey(struct ib_at_publisher *publisher, const union ib_gid *port_gi
 /* A table from before the port lacks its addresses, whose records would pass for leftovers. */
 static bool table_knows_port(struct ib_at_publisher *publisher)
 {
-	bool knows;
-
 	if (!publisher->first_round)
 		publisher->first_round = ktime_get();
-	rcu_read_lock();
-	knows = ktime_after(ib_at_local_table()->read_at, publisher->first_round);
-	rcu_read_unlock();
-	return knows;
+	return ib_at_local_scanned_since(publisher->first_round);
 }
 
 static void publish_work(struct work_struct *work)
@@ -379,7 +444,7 @@ static void publish_work(struct work_struct *work)
 		port_gid = state->gids[0].gid;
 	rcu_read_unlock();
 	/* The port's return starts another round. */
-	if (!port_gid.global.interface_id || publisher->writer.gave_up)
+	if (!port_gid.global.interface_id)
 		return;
 
 	if (publishing(publisher)) {
@@ -410,8 +475,8 @@ static void publish_work(struct work_struct *work)
 static const char *slot_trouble(struct ib_at_publisher *publisher,
 				const struct ib_at_local_entry *entry)
 {
-	struct partition *partition = partition_find(publisher, &entry->local.gid,
-						     entry->local.pkey);
+	const struct ib_at_endpoint *local = &entry->netif.local;
+	struct partition *partition = partition_find(publisher, &local->gid, local->pkey);
 	int slot;
 
 	lockdep_assert_held(&publisher->lock);
@@ -436,7 +501,8 @@ const char *ib_at_why_unpublished(const struct ib_at_local_entry *entry)
 		[IB_AT_ADDR_TEMPORARY] = "temporary",
 		[IB_AT_ADDR_TENTATIVE] = "tentative",
 	};
-	struct ib_at_port *port = ib_at_port_by_number(entry->local.ibdev_index, entry->local.port);
+	const struct ib_at_endpoint *local = &entry->netif.local;
+	struct ib_at_port *port = ib_at_port_by_number(local->ibdev_index, local->port);
 	const struct ib_at_port_state *state = port ? rcu_dereference(port->state) : NULL;
 	const char *why;
 
@@ -446,7 +512,7 @@ const char *ib_at_why_unpublished(const struct ib_at_local_entry *entry)
 		return "disabled";
 	if (!state || !state->active)
 		return "port-down";
-	if (!ib_at_port_find_pkey(state, entry->local.pkey))
+	if (!ib_at_port_find_pkey(state, local->pkey))
 		return "no-pkey";
 
 	spin_lock_bh(&port->publisher->lock);
@@ -475,10 +541,11 @@ void ib_at_publisher_resync(struct ib_at_publisher *publisher)
 void ib_at_publisher_leave(struct ib_at_publisher *publisher)
 {
 	spin_lock_bh(&publisher->lock);
-	if (!test_and_set_bit(LEAVING, &publisher->flags))
+	if (!test_and_set_bit(LEAVING, &publisher->flags)) {
+		ib_at_ats_hurry(&publisher->writer);
 		mod_delayed_work(ib_at_upkeep_wq, &publisher->work, 0);
+	}
 	spin_unlock_bh(&publisher->lock);
-	ib_at_ats_hurry(&publisher->writer);
 }
 
 /* Wait for the last round. */
@@ -506,8 +573,7 @@ struct ib_at_publisher *ib_at_publisher_create(struct ib_at_port *port)
 		return NULL;
 	publisher->port = port;
 	publisher->renew_at = jiffies;
-	publisher->writer.sa = port->sa;
-	init_waitqueue_head(&publisher->writer.wait);
+	ib_at_ats_writer_init(&publisher->writer, port->sa);
 	INIT_DELAYED_WORK(&publisher->work, publish_work);
 	spin_lock_init(&publisher->lock);
 	INIT_LIST_HEAD(&publisher->partitions);

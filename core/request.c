@@ -4,14 +4,13 @@
  *
  * The caller owns struct ib_at_req and may free it once it is idle. All that a
  * timer or an event can reach is therefore in struct ib_at_pending, which is
- * ours, and which only its own work item frees. The two are tied and untied
- * under a lock that is part of neither.
+ * ours. The two are tied and untied under a lock that is part of neither.
  */
 
 #include <linux/hash.h>
 #include <linux/slab.h>
-#include <linux/wait_bit.h>
 #include <net/net_namespace.h>
+#include <net/netns/generic.h>
 
 #include "core/error.h"
 #include "core/request.h"
@@ -21,27 +20,29 @@
 
 /**
  * struct ib_at_pending - a request that waits
- * @work: runs an attempt, when woken or when its time comes
- * @lock: the request's lock; guards @req and @waiters
+ * @sleeper: runs an attempt, when woken or when its time comes
+ * @lock: the request's lock; guards all from @req to @port_queue
  * @req: NULL once the request has ended
  * @waiters: its &struct ib_at_waiter
- * @node: in pending_list
+ * @in_net: in its namespace's queue
+ * @on_port: in the queue of the port that its waiters belong to
+ * @port_queue: where the present attempt wants @on_port
  * @started: when it was submitted
  * @deadline: when it fails
- * @net_gone: its namespace is waiting for it to end; set under pending_lock
  * @desc: what is asked, pointing into @opts and @args
  * @opts: the caller's path options
  * @args: the caller's arguments
  */
 struct ib_at_pending {
-	struct delayed_work work;
+	struct ib_at_sleeper sleeper;
 	spinlock_t *lock;	/* one of req_locks */
 	struct ib_at_req *req;
 	struct list_head waiters;
-	struct list_head node;
+	struct ib_at_wait_entry in_net;
+	struct ib_at_wait_entry on_port;
+	struct ib_at_wait_queue *port_queue;
 	unsigned long started;
 	unsigned long deadline;
-	bool net_gone;
 	struct ib_at_req_desc desc;
 	struct ib_at_path_opts opts;
 	u64 args[];
@@ -50,13 +51,16 @@ struct ib_at_pending {
 /* Each guards the pending state, node and status of the requests that hash to it. */
 static spinlock_t req_locks[1 << REQ_LOCK_BITS];
 
-static DEFINE_SPINLOCK(pending_lock);
-static LIST_HEAD(pending_list);
-static atomic_t pending_in_dead_nets;
+unsigned int ib_at_net_id;
 
 static spinlock_t *req_lock(const struct ib_at_req *req)
 {
 	return &req_locks[hash_ptr(req, REQ_LOCK_BITS)];
+}
+
+static struct ib_at_wait_queue *net_queue(const struct net *net)
+{
+	return net_generic(net, ib_at_net_id);
 }
 
 static void client_put(struct ib_at_client *client)
@@ -140,9 +144,10 @@ static void req_complete(struct ib_at_req *req, int status)
 	}
 }
 
-static void pending_wake(struct ib_at_pending *pending)
+static void pending_put(struct ib_at_pending *pending)
 {
-	mod_delayed_work(ib_at_wq, &pending->work, 0);
+	if (refcount_dec_and_test(&pending->sleeper.ref))
+		kfree(pending);
 }
 
 static void pending_release_waiters(struct ib_at_pending *pending, bool all)
@@ -155,25 +160,26 @@ static void pending_release_waiters(struct ib_at_pending *pending, bool all)
 			continue;
 		}
 		list_del(&waiter->node);
+		ib_at_wait_leave(&waiter->entry);
 		waiter->release(waiter);
 	}
 }
 
-/* Afterwards nothing else wakes the pending request. Its work must run once more, to free it. */
+/* Afterwards nothing wakes the pending request, and only a run that was due keeps it. */
 static void pending_detach(struct ib_at_pending *pending)
 {
 	lockdep_assert_held(pending->lock);
 
+	/* The port and the namespace stay until it has left their queues. */
 	pending_release_waiters(pending, true);
-	spin_lock(&pending_lock);
-	list_del(&pending->node);
-	if (pending->net_gone && atomic_dec_and_test(&pending_in_dead_nets))
-		wake_up_var(&pending_in_dead_nets);
-	spin_unlock(&pending_lock);
+	ib_at_wait_leave(&pending->on_port);
+	ib_at_wait_leave(&pending->in_net);
+	ib_at_sleeper_clear_timer(&pending->sleeper);
 
 	pending->req->pending = NULL;
 	pending->req = NULL;
 	ib_at_stat_dec(IB_AT_STAT_PENDING);
+	pending_put(pending);
 }
 
 /* Fail for a reason that no attempt gave. */
@@ -183,6 +189,40 @@ static int req_refuse(struct ib_at_req *req, const struct ib_at_req_desc *desc,
 	int ret = ib_at_error_set(&req->error, IB_AT_STAGE_REQUEST, reason, NULL);
 
 	ib_at_failure_record(desc->net, NULL, req);
+	return ret;
+}
+
+/* A storage ULP may be reconnecting in order to free memory. */
+static int resolve_without_memory(struct ib_at_attempt *attempt)
+{
+	int ret;
+
+	*attempt = (struct ib_at_attempt){
+		.desc = attempt->desc,
+		.req = attempt->req,
+		.no_memory = true,
+	};
+	ret = attempt->desc->resolve(attempt);
+	return ret == -EINPROGRESS ? ib_at_fail(attempt, IB_AT_NO_MEMORY) : ret;
+}
+
+static int pending_resolve(struct ib_at_attempt *attempt)
+{
+	struct ib_at_pending *pending = attempt->pending;
+	int ret;
+
+	pending->port_queue = NULL;
+	ret = pending->desc.resolve(attempt);
+	if (ret != -EINPROGRESS)
+		return ret == -ENOMEM ? resolve_without_memory(attempt) : ret;
+
+	/* Still under RCU, so that a change of the port finds the request in its queue. */
+	pending_release_waiters(pending, false);
+	if (pending->port_queue != pending->on_port.queue) {
+		ib_at_wait_leave(&pending->on_port);
+		if (pending->port_queue)
+			ib_at_wait_enter(&pending->on_port, &pending->sleeper, pending->port_queue);
+	}
 	return ret;
 }
 
@@ -196,56 +236,42 @@ static int pending_retry(struct ib_at_pending *pending)
 		.wake_at = pending->deadline,
 		.expired = time_after_eq(jiffies, pending->deadline),
 	};
-	long delay;
 	int ret;
 
 	lockdep_assert_held(pending->lock);
 
-	if (READ_ONCE(pending->net_gone))
+	if (READ_ONCE(pending->in_net.queue->closed))
 		ret = req_refuse(pending->req, &pending->desc, IB_AT_NAMESPACE_GONE);
 	else
-		ret = ib_at_run_attempt(pending->desc.resolve, &attempt);
-	if (ret != -EINPROGRESS) {
+		ret = ib_at_run_attempt(pending_resolve, &attempt);
+	if (ret == -EINPROGRESS)
+		ib_at_sleeper_set_timer(&pending->sleeper, attempt.wake_at);
+	else
 		pending_detach(pending);
-		return ret;
-	}
-
-	pending_release_waiters(pending, false);
-	delay = max_t(long, attempt.wake_at - jiffies, 0);
-	/* The timer wheel fires a long timer up to an eighth late. */
-	if (delay >= 64)
-		delay -= delay / 8;
-	/* Does nothing if a wake-up came during the attempt, as it should. */
-	queue_delayed_work(ib_at_wq, &pending->work, delay);
 	return ret;
 }
 
 static void pending_work(struct work_struct *work)
 {
-	struct ib_at_pending *pending =
-		container_of(to_delayed_work(work), struct ib_at_pending, work);
+	struct ib_at_pending *pending = container_of(work, struct ib_at_pending, sleeper.work);
+	struct ib_at_waiter *waiter;
 	struct ib_at_req *req;
-	bool ended = true;
 
 	spin_lock_bh(pending->lock);
 	req = pending->req;
 	if (req) {
 		int ret;
 
-		/* A submitter that we overtook has set a timer, which would shut out ours. */
-		if (delayed_work_pending(&pending->work))
-			cancel_delayed_work(&pending->work);
+		ib_at_wait_relay(&pending->in_net);
+		ib_at_wait_relay(&pending->on_port);
+		list_for_each_entry(waiter, &pending->waiters, node)
+			ib_at_wait_relay(&waiter->entry);
 		ret = pending_retry(pending);
-		ended = ret != -EINPROGRESS;
-		if (ended)
+		if (ret != -EINPROGRESS)
 			req_complete(req, ret);
 	}
 	spin_unlock_bh(pending->lock);
-
-	if (ended) {
-		cancel_delayed_work(&pending->work);
-		kfree(pending);
-	}
+	pending_put(pending);
 }
 
 static struct ib_at_pending *pending_alloc(struct ib_at_req *req, const struct ib_at_req_desc *desc)
@@ -256,14 +282,13 @@ static struct ib_at_pending *pending_alloc(struct ib_at_req *req, const struct i
 	if (!pending)
 		return NULL;
 
-	INIT_DELAYED_WORK(&pending->work, pending_work);
+	ib_at_sleeper_init(&pending->sleeper, pending_work);
 	INIT_LIST_HEAD(&pending->waiters);
 	pending->lock = req_lock(req);
 	pending->req = req;
-	pending->net_gone = false;
+	pending->on_port.queue = NULL;
 	pending->started = jiffies;
-	pending->deadline = pending->started +
-		       msecs_to_jiffies(ib_at_timeout_ms(desc));
+	pending->deadline = pending->started + msecs_to_jiffies(ib_at_timeout_ms(desc));
 	pending->desc = *desc;
 	pending->desc.args = memcpy(pending->args, desc->args, desc->args_size);
 	if (desc->opts) {
@@ -277,28 +302,18 @@ static struct ib_at_pending *pending_alloc(struct ib_at_req *req, const struct i
 static int pending_start(struct ib_at_req *req, const struct ib_at_req_desc *desc)
 {
 	struct ib_at_pending *pending = pending_alloc(req, desc);
-	bool net_alive;
-	int ret;
 
 	if (!pending)
-		return req_refuse(req, desc, IB_AT_NO_MEMORY);
+		return ib_at_run_attempt(resolve_without_memory,
+					 &(struct ib_at_attempt){ .desc = desc, .req = req });
 
-	spin_lock(&pending_lock);
-	net_alive = check_net(desc->net);
-	if (net_alive)
-		list_add_tail(&pending->node, &pending_list);
-	spin_unlock(&pending_lock);
-	if (!net_alive) {
+	if (!ib_at_wait_enter(&pending->in_net, &pending->sleeper, net_queue(desc->net))) {
 		kfree(pending);
 		return req_refuse(req, desc, IB_AT_NAMESPACE_GONE);
 	}
-
 	req->pending = pending;
 	ib_at_stat_inc(IB_AT_STAT_PENDING);
-	ret = pending_retry(pending);
-	if (ret != -EINPROGRESS)
-		pending_wake(pending);
-	return ret;
+	return pending_retry(pending);
 }
 
 /* The first try, which gave @ret, must wait or be reported by callback. */
@@ -384,11 +399,11 @@ unsigned long ib_at_started(const struct ib_at_attempt *attempt)
 }
 
 void ib_at_waiter_add(struct ib_at_attempt *attempt, struct ib_at_waiter *waiter,
-		      void (*release)(struct ib_at_waiter *waiter))
+		      struct ib_at_wait_queue *queue, void (*release)(struct ib_at_waiter *waiter))
 {
 	lockdep_assert_held(attempt->pending->lock);
 
-	waiter->pending = attempt->pending;
+	ib_at_wait_enter(&waiter->entry, &attempt->pending->sleeper, queue);
 	waiter->release = release;
 	waiter->wanted = true;
 	list_add(&waiter->node, &attempt->pending->waiters);
@@ -406,39 +421,22 @@ struct ib_at_waiter *ib_at_waiter_next(struct ib_at_attempt *attempt, struct ib_
 	return NULL;
 }
 
-/* The caller holds a lock that the waiter's release function takes. */
-void ib_at_waiter_wake(struct ib_at_waiter *waiter)
+/* An attempt that waits for anything of a port says so, and runs again if the port changes. */
+void ib_at_uses_port(struct ib_at_attempt *attempt, struct ib_at_wait_queue *port_queue)
 {
-	pending_wake(waiter->pending);
+	attempt->pending->port_queue = port_queue;
 }
 
-/* Something changed under the requests of @net, or of all namespaces. */
+/* Something changed under the requests of @net. */
 void ib_at_requests_wake(const struct net *net)
 {
-	struct ib_at_pending *pending;
-
-	spin_lock_bh(&pending_lock);
-	list_for_each_entry(pending, &pending_list, node)
-		if (!net || pending->desc.net == net)
-			pending_wake(pending);
-	spin_unlock_bh(&pending_lock);
+	ib_at_wake_up(net_queue(net));
 }
 
 /* Fail a dying namespace's requests, and wait until none can touch it. */
 void ib_at_requests_end(const struct net *net)
 {
-	struct ib_at_pending *pending;
-
-	spin_lock_bh(&pending_lock);
-	list_for_each_entry(pending, &pending_list, node) {
-		if (pending->desc.net != net)
-			continue;
-		WRITE_ONCE(pending->net_gone, true);
-		atomic_inc(&pending_in_dead_nets);
-		pending_wake(pending);
-	}
-	spin_unlock_bh(&pending_lock);
-	wait_var_event(&pending_in_dead_nets, !atomic_read(&pending_in_dead_nets));
+	ib_at_wait_queue_close(net_queue(net));
 }
 
 static bool req_try_cancel(struct ib_at_req *req)
@@ -447,12 +445,10 @@ static bool req_try_cancel(struct ib_at_req *req)
 
 	lockdep_assert_held(req_lock(req));
 
-	if (pending) {
+	if (pending)
 		pending_detach(pending);
-		pending_wake(pending);
-	} else if (!req->done || !cancel_work(&req->work)) {
+	else if (!req->done || !cancel_work(&req->work))
 		return false;
-	}
 	ib_at_stat_inc(IB_AT_STAT_CANCELLED);
 	req_end(req, ib_at_error_set(&req->error, IB_AT_STAGE_REQUEST, IB_AT_CANCELLED, NULL));
 	return true;
@@ -567,10 +563,28 @@ void ib_at_unregister_client(struct ib_at_client *client)
 }
 EXPORT_SYMBOL_GPL(ib_at_unregister_client);
 
-void ib_at_requests_init(void)
+static int net_init(struct net *net)
+{
+	ib_at_wait_queue_init(net_queue(net));
+	return 0;
+}
+
+static struct pernet_operations net_ops = {
+	.init = net_init,
+	.id = &ib_at_net_id,
+	.size = sizeof(struct ib_at_wait_queue),
+};
+
+int ib_at_requests_init(void)
 {
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(req_locks); i++)
 		spin_lock_init(&req_locks[i]);
+	return register_pernet_subsys(&net_ops);
+}
+
+void ib_at_requests_exit(void)
+{
+	unregister_pernet_subsys(&net_ops);
 }

@@ -4,6 +4,7 @@
 
 #include "core/failures.h"
 #include "core/stats.h"
+#include "core/wait.h"
 
 /* In ib_at_req.state: one bit, and above it the number of ib_at_cancel() calls. */
 #define IB_AT_REQ_BUSY		1
@@ -52,6 +53,7 @@ struct ib_at_req_desc {
  * @wake_at: when to try again unprompted; valid with @pending
  * @stage: the stage that a failure would name
  * @expired: this is the last try
+ * @no_memory: nothing can be waited for, so an answer that is stale or unconfirmed will do
  */
 struct ib_at_attempt {
 	const struct ib_at_req_desc *desc;
@@ -62,21 +64,25 @@ struct ib_at_attempt {
 	unsigned long wake_at;
 	u8 stage;
 	bool expired;
+	bool no_memory;
 };
 
 /**
  * struct ib_at_waiter - a pending request's place in the queue of what it waits for
+ * @entry: in that queue
  * @node: in its request's list
- * @pending: that request
- * @release: frees it, after which nobody may pass it to ib_at_waiter_wake()
+ * @release: frees it, once it has left the queue
  * @wanted: set by an attempt that still needs it; the others are released
  */
 struct ib_at_waiter {
+	struct ib_at_wait_entry entry;
 	struct list_head node;
-	struct ib_at_pending *pending;
 	void (*release)(struct ib_at_waiter *waiter);
 	bool wanted;
 };
+
+/* Our part of a namespace is the wait queue of the requests that are pending there. */
+extern unsigned int ib_at_net_id;
 
 void ib_at_attempt_failed(const struct ib_at_attempt *attempt);
 int ib_at_submit_refuse(struct ib_at_req *req, const struct ib_at_req_desc *desc, int state);
@@ -149,14 +155,15 @@ bool ib_at_reached(struct ib_at_attempt *attempt, unsigned long time);
 unsigned long ib_at_started(const struct ib_at_attempt *attempt);
 
 void ib_at_waiter_add(struct ib_at_attempt *attempt, struct ib_at_waiter *waiter,
-		      void (*release)(struct ib_at_waiter *waiter));
+		      struct ib_at_wait_queue *queue, void (*release)(struct ib_at_waiter *waiter));
 struct ib_at_waiter *ib_at_waiter_next(struct ib_at_attempt *attempt, struct ib_at_waiter *prev,
 				       void (*release)(struct ib_at_waiter *waiter));
-void ib_at_waiter_wake(struct ib_at_waiter *waiter);
+void ib_at_uses_port(struct ib_at_attempt *attempt, struct ib_at_wait_queue *port_queue);
 
 void ib_at_requests_wake(const struct net *net);
 void ib_at_requests_end(const struct net *net);
 
-void ib_at_requests_init(void);
+int ib_at_requests_init(void);
+void ib_at_requests_exit(void);
 
 #endif

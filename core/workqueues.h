@@ -4,10 +4,12 @@
 
 #include <linux/workqueue.h>
 
-/* For work that the answering of requests depends on. */
+/* For work that the answering of requests depends on. It never sleeps, not even for memory. */
 extern struct workqueue_struct *ib_at_wq;
 /* For the callbacks of ULPs, which may sleep. */
 extern struct workqueue_struct *ib_at_callback_wq;
+/* For reading a port again, which sleeps but starts no I/O. */
+extern struct workqueue_struct *ib_at_port_wq;
 /* For work that may wait long, and that no request depends on. */
 extern struct workqueue_struct *ib_at_upkeep_wq;
 

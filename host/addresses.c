@@ -2,258 +2,461 @@
 /*
  * This host's addresses on InfiniBand, and events when they change.
  *
- * Any hint of a change has the whole table read again and compared with the
- * last. That needs no RTNL, and cannot drift as a table of applied events can.
+ * An event of the IP stack is only a hint: what it names is read again, and compared
+ * with the table. So a change costs the same however large the table is, and the
+ * order of events does not matter. If hints overflow, everything is read again.
  */
 
-#include <linux/bsearch.h>
-#include <linux/if_arp.h>
-#include <linux/inetdevice.h>
-#include <linux/sort.h>
-#include <net/addrconf.h>
+#include <linux/hashtable.h>
 
 #include "core/ip.h"
 #include "core/workqueues.h"
 #include "host/addresses.h"
-#include "host/port.h"
 
 /* Gathers a burst of changes into one scan. */
 #define SETTLE		(HZ / 100)
 /* For what raises no event: the end of DAD, and IPoIB rewriting its own address. */
 #define LOOK_AGAIN	(HZ / 2)
+#define HINTS_MAX	64
 
-/* @count goes on past @room, and then says how large the next try must be. */
-struct scan {
-	struct ib_at_local_table *table;
-	unsigned int room;
-	unsigned int count;
-	bool dad_running;
+enum { IPV4, IPV6, FAMILIES };
+
+/**
+ * struct interface - an interface in the table
+ * @node: in interfaces
+ * @by_index: in interface_index
+ * @rcu: once out of both
+ * @netif: what it is; its port changes under endpoint_lock
+ * @addresses: by family, oldest first
+ * @seen: the latest pass that found it
+ */
+struct interface {
+	struct list_head node;
+	struct hlist_node by_index;
+	struct rcu_head rcu;
+	struct ib_at_netif netif;
+	struct list_head addresses[FAMILIES];
+	u64 seen;
 };
 
-static struct ib_at_local_table no_addresses;
+/**
+ * struct address - an address in the table
+ * @node: in its interface
+ * @by_ip: in address_index
+ * @rcu: once out of both
+ * @interface: its interface
+ * @ip: the address
+ * @kind: an &enum ib_at_addr_kind
+ * @serial: its place in the order of age
+ * @seen: the latest pass that found it
+ */
+struct address {
+	struct list_head node;
+	struct hlist_node by_ip;
+	struct rcu_head rcu;
+	struct interface *interface;
+	struct in6_addr ip;
+	u8 kind;
+	u64 serial;
+	u64 seen;
+};
 
-/* Guards changes to local_table, and notifiers. Held while they run. */
+/* With no @ip, for all of an interface's addresses. @net is only compared. */
+struct hint {
+	const struct net *net;
+	int ifindex;
+	struct in6_addr ip;
+};
+
+struct hints {
+	bool interfaces;
+	bool everything;
+	unsigned int count;
+	struct hint list[HINTS_MAX];
+};
+
+/* Guards changes to the table, which is read under RCU, and notifiers. Held while they run. */
 static DEFINE_MUTEX(table_mutex);
-static struct ib_at_local_table __rcu *local_table = RCU_INITIALIZER(&no_addresses);
+static LIST_HEAD(interfaces);
+static DEFINE_HASHTABLE(interface_index, 8);
+static DEFINE_HASHTABLE(address_index, 10);
+static DEFINE_SEQLOCK(endpoint_lock);
+static u64 last_serial, pass;
+static atomic64_t scanned_at;
 static LIST_HEAD(notifiers);
 
-static void (*table_changed)(void);
+static DEFINE_SPINLOCK(hints_lock);
+static struct hints hints;
+
+static void (*table_changed)(const struct ib_at_endpoint *local);
 static struct delayed_work scan_soon, scan_later;
 
-const struct ib_at_local_table *ib_at_local_table(void)
+static void read_netif(struct ib_at_netif *netif, const struct interface *interface)
 {
-	return rcu_dereference_check(local_table, lockdep_is_held(&table_mutex));
+	unsigned int seq;
+
+	do {
+		seq = read_seqbegin(&endpoint_lock);
+		*netif = interface->netif;
+	} while (read_seqretry(&endpoint_lock, seq));
 }
 
-static void scan_add(struct scan *scan, const struct ib_at_local_entry *entry)
+static bool visit(struct ib_at_local_walker *walker, struct ib_at_local_entry *entry,
+		  const struct address *address)
 {
-	if (scan->count < scan->room)
-		scan->table->entries[scan->count] = *entry;
-	scan->count++;
+	entry->ip = address->ip;
+	entry->kind = READ_ONCE(address->kind);
+	entry->serial = address->serial;
+	return walker->visit(walker, entry);
 }
 
-static void scan_ipv4(struct scan *scan, struct net_device *dev, struct ib_at_local_entry *entry)
+void ib_at_local_walk(struct ib_at_local_walker *walker)
 {
-	struct in_device *in_dev = __in_dev_get_rcu(dev);
-	const struct in_ifaddr *ifa;
-
-	if (!in_dev)
-		return;
-	in_dev_for_each_ifa_rcu(ifa, in_dev) {
-		ipv6_addr_set_v4mapped(ifa->ifa_local, &entry->ip);
-		entry->kind = ifa->ifa_scope >= RT_SCOPE_LINK ? IB_AT_ADDR_LINK_LOCAL :
-								IB_AT_ADDR_PUBLIC;
-		if (ib_at_ip_is_unicast(&entry->ip))
-			scan_add(scan, entry);
-	}
-}
-
-static void scan_ipv6(struct scan *scan, struct net_device *dev, struct ib_at_local_entry *entry)
-{
-	struct inet6_dev *idev = IS_ENABLED(CONFIG_IPV6) ? __in6_dev_get(dev) : NULL;
-	const struct inet6_ifaddr *ifa;
-
-	if (!idev)
-		return;
-	read_lock_bh(&idev->lock);
-	/* The list has the newest first. */
-	list_for_each_entry_reverse(ifa, &idev->addr_list, if_list) {
-		u32 flags = READ_ONCE(ifa->flags);
-
-		entry->ip = ifa->addr;
-		if (flags & IFA_F_TENTATIVE)
-			entry->kind = IB_AT_ADDR_TENTATIVE;
-		else if (ib_at_ip_is_link_local(&ifa->addr))
-			entry->kind = IB_AT_ADDR_LINK_LOCAL;
-		else
-			entry->kind = flags & IFA_F_TEMPORARY ? IB_AT_ADDR_TEMPORARY :
-								IB_AT_ADDR_PUBLIC;
-		if (flags & IFA_F_TENTATIVE && !(flags & IFA_F_DADFAILED) && netif_carrier_ok(dev))
-			scan->dad_running = true;
-		if (!ib_at_ip_is_v4(&entry->ip))
-			scan_add(scan, entry);
-	}
-	read_unlock_bh(&idev->lock);
-}
-
-static void scan_family(struct scan *scan,
-			void (*scan_dev)(struct scan *scan, struct net_device *dev,
-					 struct ib_at_local_entry *entry))
-{
-	const struct ib_at_port_state *state;
-	struct ib_at_local_entry entry = {};
-	enum ib_at_reason reason;
-	struct net_device *dev;
-	struct net *net;
+	const struct interface *interface;
+	struct ib_at_local_entry entry;
+	const struct address *address;
+	unsigned int family;
 
 	rcu_read_lock();
-	for_each_net_rcu(net) {
-		for_each_netdev_rcu(net, dev) {
-			reason = ib_at_port_by_netdev(dev, 0, &entry.local, &state);
-			if (!netif_running(dev) ||
-			    (reason && reason != IB_AT_PORT_DOWN && reason != IB_AT_NO_PKEY))
+	for (family = 0; family < FAMILIES; family++) {
+		list_for_each_entry_rcu(interface, &interfaces, node) {
+			read_netif(&entry.netif, interface);
+			if (!walker->wants(walker, &entry.netif))
 				continue;
-			entry.net = net;
-			entry.net_cookie = net->net_cookie;
-			entry.ifindex = dev->ifindex;
-			scan_dev(scan, dev, &entry);
+			list_for_each_entry_rcu(address, &interface->addresses[family], node)
+				if (!visit(walker, &entry, address))
+					goto unlock;
 		}
+	}
+unlock:
+	rcu_read_unlock();
+}
+
+/* Visit @ip alone, on each interface that has it, in no order. */
+void ib_at_local_find(struct ib_at_local_walker *walker, const struct in6_addr *ip)
+{
+	struct ib_at_local_entry entry;
+	const struct address *address;
+
+	rcu_read_lock();
+	hash_for_each_possible_rcu(address_index, address, by_ip, ipv6_addr_hash(ip)) {
+		if (!ipv6_addr_equal(&address->ip, ip))
+			continue;
+		read_netif(&entry.netif, address->interface);
+		if (walker->wants(walker, &entry.netif) && !visit(walker, &entry, address))
+			break;
 	}
 	rcu_read_unlock();
 }
 
-static int entry_compare(const void *left, const void *right)
-{
-	const struct ib_at_local_entry *a = *(struct ib_at_local_entry * const *)left;
-	const struct ib_at_local_entry *b = *(struct ib_at_local_entry * const *)right;
-
-	if (a->net_cookie != b->net_cookie)
-		return a->net_cookie < b->net_cookie ? -1 : 1;
-	return a->ifindex - b->ifindex ?: ipv6_addr_cmp(&a->ip, &b->ip);
-}
-
-static struct ib_at_local_table *table_read(struct scan *scan)
-{
-	struct ib_at_local_table *table = NULL;
-	unsigned int i;
-
-	do {
-		kvfree(table);
-		table = kvmalloc(struct_size(table, entries, scan->count) +
-				 scan->count * sizeof(*table->sorted), GFP_KERNEL);
-		if (!table)
-			return NULL;
-		table->read_at = ktime_get();
-		*scan = (struct scan){ .table = table, .room = scan->count };
-		scan_family(scan, scan_ipv4);
-		scan_family(scan, scan_ipv6);
-	} while (scan->count > scan->room);
-
-	table->count = scan->count;
-	table->sorted = (void *)(table->entries + scan->room);
-	for (i = 0; i < table->count; i++)
-		table->sorted[i] = &table->entries[i];
-	sort(table->sorted, table->count, sizeof(*table->sorted), entry_compare, NULL);
-	return table;
-}
-
-static bool usable(const struct ib_at_local_entry *entry)
-{
-	return READ_ONCE(entry->net) && entry->kind != IB_AT_ADDR_TENTATIVE;
-}
-
-static const struct ib_at_local_entry *find_usable(const struct ib_at_local_table *table,
-						   const struct ib_at_local_entry *like)
-{
-	struct ib_at_local_entry **found;
-
-	found = bsearch(&like, table->sorted, table->count, sizeof(*found), entry_compare);
-	return found && usable(*found) ? *found : NULL;
-}
-
-/* One IPv4 address can be on an interface twice, with two prefix lengths. */
-static bool stands_for_itself(const struct ib_at_local_table *table,
-			      const struct ib_at_local_entry *entry)
-{
-	return find_usable(table, entry) == entry;
-}
-
 void ib_at_local_export(struct ib_at_local_addr *addr, const struct ib_at_local_entry *entry)
 {
-	addr->net = READ_ONCE(entry->net);
-	addr->local = entry->local;
-	addr->ifindex = entry->ifindex;
-	ib_at_ip_to_sockaddr(&addr->addr, &entry->ip, entry->ifindex);
+	addr->net = entry->netif.net;
+	addr->local = entry->netif.local;
+	addr->ifindex = entry->netif.ifindex;
+	ib_at_ip_to_sockaddr(&addr->addr, &entry->ip, addr->ifindex);
 }
 
-static void announce(enum ib_at_addr_event event, const struct ib_at_local_entry *entry)
+static bool usable(u8 kind)
 {
-	struct ib_at_addr_notifier *notifier;
+	return kind != IB_AT_ADDR_TENTATIVE;
+}
+
+static void tell(struct ib_at_addr_notifier *notifier, enum ib_at_addr_event event,
+		 const struct address *address)
+{
+	struct ib_at_local_entry entry = { address->interface->netif, address->ip };
 	struct ib_at_local_addr addr;
 
 	lockdep_assert_held(&table_mutex);
 
-	ib_at_local_export(&addr, entry);
+	ib_at_local_export(&addr, &entry);
+	notifier->notify(notifier, event, &addr);
+}
+
+static void announce(enum ib_at_addr_event event, const struct address *address)
+{
+	struct ib_at_addr_notifier *notifier;
+
 	list_for_each_entry(notifier, &notifiers, node)
-		notifier->notify(notifier, event, &addr);
+		tell(notifier, event, address);
 }
 
-static bool same_endpoint(const struct ib_at_endpoint *a, const struct ib_at_endpoint *b)
+static void hint_add(const struct net *net, int ifindex, const struct in6_addr *ip)
 {
-	return !memcmp(a, b, offsetofend(struct ib_at_endpoint, gid_index));
+	struct hint hint = { net, ifindex };
+
+	if (ip)
+		hint.ip = *ip;
+	spin_lock_bh(&hints_lock);
+	hints.interfaces |= !ip;
+	if (hints.count < HINTS_MAX)
+		hints.list[hints.count++] = hint;
+	else
+		hints.everything = true;
+	spin_unlock_bh(&hints_lock);
 }
 
-static void announce_changes(const struct ib_at_local_table *old,
-			     const struct ib_at_local_table *new)
+static struct address *address_find(const struct interface *interface, const struct in6_addr *ip)
 {
-	const struct ib_at_local_entry *entry, *before;
+	struct address *address;
 
-	ib_at_for_each_local(entry, old)
-		if (stands_for_itself(old, entry) && !find_usable(new, entry))
-			announce(IB_AT_ADDR_REMOVED, entry);
+	hash_for_each_possible(address_index, address, by_ip, ipv6_addr_hash(ip))
+		if (address->interface == interface && ipv6_addr_equal(&address->ip, ip))
+			return address;
+	return NULL;
+}
 
-	ib_at_for_each_local(entry, new) {
-		if (!stands_for_itself(new, entry))
-			continue;
-		before = find_usable(old, entry);
-		if (!before)
-			announce(IB_AT_ADDR_ADDED, entry);
-		else if (!same_endpoint(&before->local, &entry->local))
-			announce(IB_AT_ADDR_MOVED, entry);
+static void address_remove(struct address *address)
+{
+	list_del_rcu(&address->node);
+	hash_del_rcu(&address->by_ip);
+	if (usable(address->kind))
+		announce(IB_AT_ADDR_REMOVED, address);
+	kfree_rcu(address, rcu);
+}
+
+static int address_add(struct interface *interface, const struct ib_at_ifaddr *found)
+{
+	struct address *address = kmalloc(sizeof(*address), GFP_KERNEL);
+
+	if (!address)
+		return -ENOMEM;
+	*address = (struct address){
+		.interface = interface,
+		.ip = found->ip,
+		.kind = found->kind,
+		.serial = ++last_serial,
+	};
+	list_add_tail_rcu(&address->node,
+			  &interface->addresses[ib_at_ip_is_v4(&found->ip) ? IPV4 : IPV6]);
+	hash_add_rcu(address_index, &address->by_ip, ipv6_addr_hash(&found->ip));
+	if (usable(address->kind))
+		announce(IB_AT_ADDR_ADDED, address);
+	return 0;
+}
+
+static void address_set_kind(struct address *address, u8 kind)
+{
+	bool was_usable = usable(address->kind);
+
+	WRITE_ONCE(address->kind, kind);
+	if (usable(kind) != was_usable)
+		announce(was_usable ? IB_AT_ADDR_REMOVED : IB_AT_ADDR_ADDED, address);
+}
+
+static void remove_unseen(struct interface *interface, const struct in6_addr *only)
+{
+	struct address *address, *next;
+	unsigned int family;
+
+	if (only) {
+		address = address_find(interface, only);
+		if (address && address->seen != pass)
+			address_remove(address);
+		return;
 	}
+	for (family = 0; family < FAMILIES; family++)
+		list_for_each_entry_safe(address, next, &interface->addresses[family], node)
+			if (address->seen != pass)
+				address_remove(address);
 }
 
-static void table_replace(struct ib_at_local_table *new)
+/* Bring the interface's addresses up to date, or @only that one. */
+static int scan_addresses(struct interface *interface, const struct in6_addr *only)
 {
-	struct ib_at_local_table *old;
+	struct ib_at_ifaddr *all, *found;
+	struct address *address;
+	unsigned int count;
+	int ret = 0;
 
-	old = rcu_replace_pointer(local_table, new, lockdep_is_held(&table_mutex));
-	announce_changes(old, new);
-	if (old != &no_addresses)
-		kvfree_rcu(old, rcu);
+	all = ib_at_ifaddrs_read(&interface->netif, only, &count);
+	if (!all)
+		return -ENOMEM;
+
+	pass++;
+	for (found = all; found < all + count; found++) {
+		address = address_find(interface, &found->ip);
+		if (address && address->seen != pass) {
+			address->seen = pass;
+			address_set_kind(address, found->kind);
+		}
+	}
+	remove_unseen(interface, only);
+	for (found = all; found < all + count && !ret; found++) {
+		if (!address_find(interface, &found->ip))
+			ret = address_add(interface, found);
+		if (found->dad_running) {
+			hint_add(interface->netif.net, interface->netif.ifindex, &found->ip);
+			queue_delayed_work(ib_at_upkeep_wq, &scan_later, LOOK_AGAIN);
+		}
+	}
+	kvfree(all);
+	return ret;
+}
+
+static u32 interface_hash(const struct net *net, int ifindex)
+{
+	return hash32_ptr(net) ^ ifindex;
+}
+
+static struct interface *interface_find(const struct net *net, int ifindex)
+{
+	struct interface *interface;
+
+	hash_for_each_possible(interface_index, interface, by_index, interface_hash(net, ifindex))
+		if (interface->netif.net == net && interface->netif.ifindex == ifindex)
+			return interface;
+	return NULL;
+}
+
+static void interface_remove(struct interface *interface)
+{
+	list_del_rcu(&interface->node);
+	hash_del(&interface->by_index);
+	pass++;
+	remove_unseen(interface, NULL);
+	kfree_rcu(interface, rcu);
+}
+
+static bool ranks_before(const struct ib_at_netif *a, const struct ib_at_netif *b)
+{
+	return a->net == b->net ? a->ifindex < b->ifindex : a->net->net_cookie < b->net->net_cookie;
+}
+
+static int interface_add(const struct ib_at_netif *netif)
+{
+	struct interface *interface = kzalloc(sizeof(*interface), GFP_KERNEL), *before;
+
+	if (!interface)
+		return -ENOMEM;
+	interface->netif = *netif;
+	INIT_LIST_HEAD(&interface->addresses[IPV4]);
+	INIT_LIST_HEAD(&interface->addresses[IPV6]);
+	list_for_each_entry_reverse(before, &interfaces, node)
+		if (ranks_before(&before->netif, netif))
+			break;
+	list_add_rcu(&interface->node, &before->node);
+	hash_add(interface_index, &interface->by_index, interface_hash(netif->net, netif->ifindex));
+	return scan_addresses(interface, NULL);
+}
+
+static void interface_move(struct interface *interface, const struct ib_at_endpoint *local)
+{
+	const struct address *address;
+	unsigned int family;
+
+	if (!memcmp(&interface->netif.local, local, offsetofend(struct ib_at_endpoint, gid_index)))
+		return;
+	write_seqlock_bh(&endpoint_lock);
+	interface->netif.local = *local;
+	write_sequnlock_bh(&endpoint_lock);
+	for (family = 0; family < FAMILIES; family++)
+		list_for_each_entry(address, &interface->addresses[family], node)
+			if (usable(address->kind))
+				announce(IB_AT_ADDR_MOVED, address);
+}
+
+/* Addresses are read only for a new interface, unless it is for @everything. */
+static int scan_interfaces(bool everything)
+{
+	struct interface *interface, *next;
+	struct ib_at_netif *all, *found;
+	ktime_t start = ktime_get();
+	u64 this_pass = ++pass;
+	unsigned int count;
+	int ret = 0;
+
+	all = ib_at_netifs_read(&count);
+	if (!all)
+		return -ENOMEM;
+
+	for (found = all; found < all + count; found++) {
+		interface = interface_find(found->net, found->ifindex);
+		if (interface)
+			interface->seen = this_pass;
+	}
+	list_for_each_entry_safe(interface, next, &interfaces, node)
+		if (interface->seen != this_pass)
+			interface_remove(interface);
+	for (found = all; found < all + count && !ret; found++) {
+		interface = interface_find(found->net, found->ifindex);
+		if (!interface) {
+			ret = interface_add(found);
+			continue;
+		}
+		interface_move(interface, &found->local);
+		if (everything)
+			ret = scan_addresses(interface, NULL);
+	}
+	kvfree(all);
+	if (!ret)
+		atomic64_set_release(&scanned_at, start);
+	return ret;
+}
+
+static int scan(const struct hints *taken)
+{
+	const struct hint *hint;
+	int ret = 0;
+
+	if (taken->interfaces || taken->everything)
+		ret = scan_interfaces(taken->everything);
+	for (hint = taken->list; hint < taken->list + taken->count && !ret; hint++) {
+		struct interface *interface = interface_find(hint->net, hint->ifindex);
+
+		if (!interface || taken->everything)
+			continue;
+		ret = scan_addresses(interface, ipv6_addr_any(&hint->ip) ? NULL : &hint->ip);
+		table_changed(&interface->netif.local);
+	}
+	if (!ret && (taken->interfaces || taken->everything))
+		table_changed(NULL);
+	return ret;
 }
 
 static void scan_work(struct work_struct *work)
 {
-	struct ib_at_local_table *table;
-	struct scan scan = {};
+	/* Too large for the stack; under the mutex. */
+	static struct hints taken;
 
 	mutex_lock(&table_mutex);
-	scan.count = ib_at_local_table()->count;
-	table = table_read(&scan);
-	if (table)
-		table_replace(table);
-	mutex_unlock(&table_mutex);
+	spin_lock_bh(&hints_lock);
+	taken = hints;
+	hints.interfaces = false;
+	hints.everything = false;
+	hints.count = 0;
+	spin_unlock_bh(&hints_lock);
 
-	if (table)
-		table_changed();
-	if (!table || scan.dad_running)
+	taken.interfaces |= work == &scan_later.work;
+	if (scan(&taken)) {
+		spin_lock_bh(&hints_lock);
+		hints.everything = true;
+		spin_unlock_bh(&hints_lock);
 		queue_delayed_work(ib_at_upkeep_wq, &scan_later, LOOK_AGAIN);
+	}
+	mutex_unlock(&table_mutex);
 }
 
-/* Any context. */
+/* Does the table have every interface that there was at @time? */
+bool ib_at_local_scanned_since(ktime_t time)
+{
+	return ktime_after(atomic64_read_acquire(&scanned_at), time);
+}
+
+/* @ip may have come or gone on @dev; with NULL, @dev itself may have changed. Any context. */
+void ib_at_local_hint(const struct net_device *dev, const struct in6_addr *ip)
+{
+	hint_add(dev_net(dev), dev->ifindex, ip);
+	queue_delayed_work(ib_at_upkeep_wq, &scan_soon, SETTLE);
+}
+
+/* Any interface may be on another port now. Any context. */
 void ib_at_local_rescan(bool twice)
 {
+	spin_lock_bh(&hints_lock);
+	hints.interfaces = true;
+	spin_unlock_bh(&hints_lock);
 	queue_delayed_work(ib_at_upkeep_wq, &scan_soon, SETTLE);
 	if (twice)
 		mod_delayed_work(ib_at_upkeep_wq, &scan_later, LOOK_AGAIN);
@@ -262,59 +465,70 @@ void ib_at_local_rescan(bool twice)
 /* No scan finds the namespace any more, but its last events must come while it exists. */
 void ib_at_local_net_exit(const struct net *net)
 {
-	struct ib_at_local_table *table;
-	struct ib_at_local_entry *entry;
+	struct interface *interface, *next;
 
 	mutex_lock(&table_mutex);
-	table = rcu_dereference_protected(local_table, lockdep_is_held(&table_mutex));
-	ib_at_for_each_local(entry, table) {
-		if (entry->net != net)
+	list_for_each_entry_safe(interface, next, &interfaces, node) {
+		struct ib_at_endpoint local = interface->netif.local;
+
+		if (net && interface->netif.net != net)
 			continue;
-		if (stands_for_itself(table, entry))
-			announce(IB_AT_ADDR_REMOVED, entry);
-		WRITE_ONCE(entry->net, NULL);
-		ib_at_local_rescan(false);
+		interface_remove(interface);
+		table_changed(&local);
 	}
 	mutex_unlock(&table_mutex);
+}
+
+struct lister {
+	struct ib_at_local_walker walker;
+	const struct net *net;
+	const struct ib_device *device;
+	u32 port;
+	struct ib_at_local_list *list;
+};
+
+static bool lister_wants(struct ib_at_local_walker *walker, const struct ib_at_netif *netif)
+{
+	const struct lister *lister = container_of(walker, struct lister, walker);
+
+	return netif->net == lister->net &&
+	       (!lister->device || netif->local.ibdev_index == lister->device->index) &&
+	       (!lister->port || netif->local.port == lister->port);
+}
+
+static bool lister_visit(struct ib_at_local_walker *walker, const struct ib_at_local_entry *entry)
+{
+	struct ib_at_local_list *list = container_of(walker, struct lister, walker)->list;
+
+	if (usable(entry->kind) && list->total++ < list->max)
+		ib_at_local_export(&list->addrs[list->count++], entry);
+	return true;
 }
 
 void ib_at_local_addrs(const struct net *net, const struct ib_device *device, u32 port,
 		       struct ib_at_local_list *list)
 {
-	const struct ib_at_local_table *table;
-	const struct ib_at_local_entry *entry;
+	struct lister lister = { { lister_wants, lister_visit }, net, device, port, list };
 
 	list->count = 0;
 	list->total = 0;
-	rcu_read_lock();
-	table = ib_at_local_table();
-	ib_at_for_each_local(entry, table) {
-		if (READ_ONCE(entry->net) != net || !stands_for_itself(table, entry) ||
-		    (device && entry->local.ibdev_index != device->index) ||
-		    (port && entry->local.port != port))
-			continue;
-		if (list->total++ < list->max)
-			ib_at_local_export(&list->addrs[list->count++], entry);
-	}
-	rcu_read_unlock();
+	ib_at_local_walk(&lister.walker);
 }
 EXPORT_SYMBOL_GPL(ib_at_local_addrs);
 
 void ib_at_register_addr_notifier(struct ib_at_addr_notifier *notifier)
 {
-	const struct ib_at_local_table *table;
-	const struct ib_at_local_entry *entry;
-	struct ib_at_local_addr addr;
+	const struct interface *interface;
+	const struct address *address;
+	unsigned int family;
 
 	mutex_lock(&table_mutex);
 	list_add_tail(&notifier->node, &notifiers);
-	table = ib_at_local_table();
-	ib_at_for_each_local(entry, table) {
-		if (!stands_for_itself(table, entry))
-			continue;
-		ib_at_local_export(&addr, entry);
-		notifier->notify(notifier, IB_AT_ADDR_ADDED, &addr);
-	}
+	for (family = 0; family < FAMILIES; family++)
+		list_for_each_entry(interface, &interfaces, node)
+			list_for_each_entry(address, &interface->addresses[family], node)
+				if (usable(address->kind))
+					tell(notifier, IB_AT_ADDR_ADDED, address);
 	mutex_unlock(&table_mutex);
 }
 EXPORT_SYMBOL_GPL(ib_at_register_addr_notifier);
@@ -333,20 +547,18 @@ void ib_at_local_sync(void)
 	flush_delayed_work(&scan_soon);
 }
 
-/* @changed is called after each scan. */
-void ib_at_local_init(void (*changed)(void))
+/* @changed is called after a scan, for one port or with NULL for all. It must not sleep. */
+void ib_at_local_init(void (*changed)(const struct ib_at_endpoint *local))
 {
 	table_changed = changed;
 	INIT_DELAYED_WORK(&scan_soon, scan_work);
 	INIT_DELAYED_WORK(&scan_later, scan_work);
 }
 
-/* Nothing may call ib_at_local_rescan() any more. */
+/* Nothing may give hints any more. */
 void ib_at_local_exit(void)
 {
 	cancel_delayed_work_sync(&scan_soon);
 	cancel_delayed_work_sync(&scan_later);
-	mutex_lock(&table_mutex);
-	table_replace(&no_addresses);
-	mutex_unlock(&table_mutex);
+	ib_at_local_net_exit(NULL);
 }

@@ -2,59 +2,44 @@
 #ifndef IB_AT_ADDRESSES_H
 #define IB_AT_ADDRESSES_H
 
-#include "ib_addr.h"
-
-/* All but the first are not, or not yet, for other hosts to use. */
-enum ib_at_addr_kind {
-	IB_AT_ADDR_PUBLIC,
-	IB_AT_ADDR_LINK_LOCAL,
-	IB_AT_ADDR_TEMPORARY,
-	IB_AT_ADDR_TENTATIVE,
-};
+#include "host/ifaddr.h"
 
 /**
- * struct ib_at_local_entry - a local address
- * @net: its namespace; NULL once that has died
- * @net_cookie: that namespace's, for sorting
+ * struct ib_at_local_entry - a local address, as a walk shows it
+ * @netif: its interface
  * @ip: the address
- * @local: its port
- * @ifindex: its interface
  * @kind: an &enum ib_at_addr_kind
+ * @serial: larger for a newer address
  */
 struct ib_at_local_entry {
-	struct net *net;
-	u64 net_cookie;
+	struct ib_at_netif netif;
 	struct in6_addr ip;
-	struct ib_at_endpoint local;
-	int ifindex;
 	u8 kind;
+	u64 serial;
 };
 
 /**
- * struct ib_at_local_table - all local addresses at one moment; read under RCU
- * @rcu: frees it
- * @read_at: when the scan that made it began
- * @count: how many
- * @sorted: the entries by namespace, interface and address
- * @entries: by rank: IPv4 first, then by namespace and interface, then by age
+ * struct ib_at_local_walker - visits local addresses, under RCU
+ * @wants: are this interface's addresses to be visited?
+ * @visit: returns false to end the walk
+ *
+ * They come by rank: IPv4 first, then by namespace and interface index, then by age.
  */
-struct ib_at_local_table {
-	struct rcu_head rcu;
-	ktime_t read_at;
-	unsigned int count;
-	struct ib_at_local_entry **sorted;
-	struct ib_at_local_entry entries[];
+struct ib_at_local_walker {
+	bool (*wants)(struct ib_at_local_walker *walker, const struct ib_at_netif *netif);
+	bool (*visit)(struct ib_at_local_walker *walker, const struct ib_at_local_entry *entry);
 };
 
-#define ib_at_for_each_local(entry, table) \
-	for (entry = (table)->entries; entry < (table)->entries + (table)->count; entry++)
-
-const struct ib_at_local_table *ib_at_local_table(void);
+void ib_at_local_walk(struct ib_at_local_walker *walker);
+void ib_at_local_find(struct ib_at_local_walker *walker, const struct in6_addr *ip);
 void ib_at_local_export(struct ib_at_local_addr *addr, const struct ib_at_local_entry *entry);
+bool ib_at_local_scanned_since(ktime_t time);
+
+void ib_at_local_hint(const struct net_device *dev, const struct in6_addr *ip);
 void ib_at_local_rescan(bool twice);
 void ib_at_local_sync(void);
 void ib_at_local_net_exit(const struct net *net);
-void ib_at_local_init(void (*changed)(void));
+void ib_at_local_init(void (*changed)(const struct ib_at_endpoint *local));
 void ib_at_local_exit(void);
 
 #endif

@@ -7,6 +7,7 @@
  */
 
 #include <linux/if_arp.h>
+#include <linux/sched/mm.h>
 #include <linux/slab.h>
 #include <rdma/ib_cache.h>
 
@@ -15,6 +16,8 @@
 #include "host/port.h"
 
 #define REFRESH_RETRY (HZ / 10)
+/* As with jiffies, so that a fault at the wrap shows within a port's first events. */
+#define FIRST_GENERATION (U32_MAX - 2)
 
 #define SM_EVENTS (BIT(IB_EVENT_SM_CHANGE) | BIT(IB_EVENT_CLIENT_REREGISTER) | \
 		   BIT(IB_EVENT_PORT_ACTIVE))
@@ -146,7 +149,7 @@ bool ib_at_port_confirm_gid(struct ib_at_port *port, u16 index, const union ib_g
 	/* A port that can still be found has not yet stopped its refreshes. */
 	rcu_read_lock();
 	if (ib_at_port_by_number(port->device->index, port->num) == port)
-		queue_delayed_work(ib_at_wq, &port->refresh, 0);
+		queue_delayed_work(ib_at_port_wq, &port->refresh, 0);
 	rcu_read_unlock();
 	return false;
 }
@@ -163,7 +166,7 @@ static struct ib_at_port_state *state_read(struct ib_at_port *port)
 	if (ret)
 		return ERR_PTR(ret);
 	state = kzalloc(struct_size(state, gids, attr.gid_tbl_len) +
-			attr.pkey_tbl_len * sizeof(*state->pkeys), GFP_NOIO);
+			attr.pkey_tbl_len * sizeof(*state->pkeys), GFP_KERNEL);
 	if (!state)
 		return ERR_PTR(-ENOMEM);
 
@@ -200,7 +203,7 @@ static bool same_identity(const struct ib_at_port_state *a, const struct ib_at_p
 static void port_retry(struct ib_at_port *port, int events)
 {
 	atomic_or(events, &port->events);
-	queue_delayed_work(ib_at_wq, &port->refresh, REFRESH_RETRY);
+	queue_delayed_work(ib_at_port_wq, &port->refresh, REFRESH_RETRY);
 }
 
 static void port_announce(struct ib_at_port *port, const struct ib_at_port_state *state)
@@ -209,9 +212,8 @@ static void port_announce(struct ib_at_port *port, const struct ib_at_port_state
 		port_retry(port, BIT(IB_EVENT_SM_CHANGE));
 }
 
-static void port_refresh(struct work_struct *work)
+static void port_refresh(struct ib_at_port *port)
 {
-	struct ib_at_port *port = container_of(to_delayed_work(work), struct ib_at_port, refresh);
 	struct ib_at_port_state *old = rcu_dereference_protected(port->state, true), *state;
 	int events = atomic_xchg(&port->events, 0);
 	bool invalidates;
@@ -238,6 +240,15 @@ static void port_refresh(struct work_struct *work)
 	port_announce(port, state);
 }
 
+/* Requests wait for this, and the driver's allocations must not wait for their I/O. */
+static void refresh_work(struct work_struct *work)
+{
+	unsigned int flags = memalloc_noio_save();
+
+	port_refresh(container_of(to_delayed_work(work), struct ib_at_port, refresh));
+	memalloc_noio_restore(flags);
+}
+
 static void port_event(struct ib_event_handler *handler, struct ib_event *event)
 {
 	struct ib_at_port *port = container_of(handler, struct ib_at_port, handler);
@@ -253,7 +264,7 @@ static void port_event(struct ib_event_handler *handler, struct ib_event *event)
 		if (event->element.port_num != port->num)
 			return;
 		atomic_or(BIT(event->event), &port->events);
-		mod_delayed_work(ib_at_wq, &port->refresh, 0);
+		mod_delayed_work(ib_at_port_wq, &port->refresh, 0);
 		break;
 	default:
 		break;
@@ -270,12 +281,15 @@ static int port_add(struct ib_at_port *port, struct ib_device *device, u32 num)
 	port->num = num;
 	port->id = atomic_inc_return(&last_id);
 	port->omni_path = rdma_cap_opa_mad(device, num);
-	INIT_DELAYED_WORK(&port->refresh, port_refresh);
+	ib_at_wait_queue_init(&port->requests);
+	spin_lock_init(&port->query_lock);
+	INIT_DELAYED_WORK(&port->refresh, refresh_work);
 	INIT_IB_EVENT_HANDLER(&port->handler, device, port_event);
 
 	state = state_read(port);
 	if (IS_ERR(state))
 		return PTR_ERR(state);
+	state->gens = (struct ib_at_generations){ FIRST_GENERATION, FIRST_GENERATION };
 	RCU_INIT_POINTER(port->state, state);
 	ret = port->omni_path ? 0 : port_ops->attach(port);
 	if (ret) {
@@ -293,7 +307,7 @@ static int port_add(struct ib_at_port *port, struct ib_device *device, u32 num)
 	port_announce(port, state);
 	ib_register_event_handler(&port->handler);
 	/* For what happened before the handler could hear it. */
-	queue_delayed_work(ib_at_wq, &port->refresh, 0);
+	queue_delayed_work(ib_at_port_wq, &port->refresh, 0);
 	return 0;
 }
 

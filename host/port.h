@@ -5,6 +5,7 @@
 #include <linux/if_infiniband.h>
 #include <linux/rculist.h>
 
+#include "core/wait.h"
 #include "ib_addr.h"
 
 #define IB_AT_PKEY_FULL	0x8000
@@ -76,6 +77,10 @@ struct ib_at_port_state {
  * @id: unlike any other port's, present or past
  * @omni_path: it is known only so that it can be refused by name
  * @had_qos: its SA claimed QoS when it was last asked; a hint, read without a lock
+ * @requests: those that wait for anything of it
+ * @query_lock: guards @queries and @tables
+ * @queries: its shared queries
+ * @tables: its tables of paths
  * @sa: its SA client
  * @prober: asks its peers to confirm paths
  * @publisher: keeps its ATS records
@@ -91,6 +96,10 @@ struct ib_at_port {
 	u32 id;
 	bool omni_path;
 	bool had_qos;
+	struct ib_at_wait_queue requests;
+	spinlock_t query_lock;	/* taken with softirqs off */
+	struct ib_at_queries *queries;
+	struct ib_at_tables *tables;
 	struct ib_at_sa *sa;
 	struct ib_at_prober *prober;
 	struct ib_at_publisher *publisher;
@@ -139,9 +148,10 @@ static inline bool ib_at_port_is_changing(struct ib_at_port *port)
 	return work_busy(&port->refresh.work);
 }
 
+/* By distance from the latest, since @valid_from can lie any number of events behind. */
 static inline bool ib_at_generation_invalid(const struct ib_at_generations *gens, u32 generation)
 {
-	return (s32)(generation - gens->valid_from) < 0;
+	return gens->latest - generation > gens->latest - gens->valid_from;
 }
 
 const struct ib_at_pkey_entry *ib_at_port_find_pkey(const struct ib_at_port_state *state,

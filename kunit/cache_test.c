@@ -428,22 +428,60 @@ static int visit_one(const struct ib_at_answer *answer, void *context)
 	return 0;
 }
 
-static void a_walk_resumes_where_it_stopped(struct kunit *test)
+static void store_slot(struct world *world, struct ib_at_answer *answer, unsigned int slot)
+{
+	answer->key = world->slots[slot].key;
+	answer->key.net = 1;
+	answer->key.service_id = cpu_to_be64(slot);
+	answer->generation = slot;
+	ib_at_cache_store(&world->cache, answer, 0, KEYS);
+}
+
+/* Even slots stay, though their answers are renewed. Odd ones come and go. */
+static void a_walk_visits_what_stays_once_whatever_changes(struct kunit *test)
 {
 	struct ib_at_answer *answer = test_alloc(test, sizeof(*answer));
+	struct ib_at_cache_cursor cursor = {};
 	struct world *world = test->priv;
-	unsigned long position[2] = {};
 	unsigned int i;
 
-	for (i = 0; i < KEYS; i++) {
-		answer->key = world->slots[i].key;
-		answer->generation = i;
-		ib_at_cache_store(&world->cache, answer, 0, KEYS);
-	}
-	for (i = 0; i < 2 * KEYS; i++)
-		ib_at_cache_walk(&world->cache, position, visit_one, world);
 	for (i = 0; i < KEYS; i++)
-		KUNIT_EXPECT_EQ(test, world->slots[i].path, 1);
+		store_slot(world, answer, i);
+	while (ib_at_cache_walk(&world->cache, 1, &cursor, visit_one, world)) {
+		i = below(world, KEYS);
+		store_slot(world, answer, i);
+		if (i % 2 && below(world, 2))
+			ib_at_cache_store(&world->cache, answer, 0, 0);
+	}
+	kvfree(cursor.keys);
+	for (i = 0; i < KEYS; i++) {
+		KUNIT_EXPECT_LE(test, world->slots[i].path, 1);
+		KUNIT_EXPECT_GE(test, world->slots[i].path, !(i % 2));
+	}
+}
+
+/* A port that stays up for years can see any number of SMs. */
+static void old_generations_stay_valid_and_older_ones_invalid(struct kunit *test)
+{
+	static const u32 spans[] = { 0, 1, S32_MAX, BIT(31), U32_MAX - 1 };
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(spans); i++) {
+		struct ib_at_generations gens = { U32_MAX + spans[i], U32_MAX };
+
+		KUNIT_EXPECT_FALSE(test, ib_at_generation_invalid(&gens, gens.latest));
+		KUNIT_EXPECT_FALSE(test, ib_at_generation_invalid(&gens, gens.valid_from));
+		KUNIT_EXPECT_TRUE(test, ib_at_generation_invalid(&gens, gens.valid_from - 1));
+	}
+}
+
+static void namespaces_whose_cookies_wrap_have_their_own_keys(struct kunit *test)
+{
+	struct net *net = test_alloc(test, sizeof(*net));
+
+	net->ns.inum = init_net.ns.inum + 1;
+	net->net_cookie = init_net.net_cookie + BIT_ULL(32);
+	KUNIT_EXPECT_NE(test, ib_at_net_key(net), ib_at_net_key(&init_net));
 }
 
 static int case_init(struct kunit *test)
@@ -497,7 +535,9 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(promises_with_refresh_after_expiry),
 	KUNIT_CASE(promises_with_no_lifetimes),
 	KUNIT_CASE(eviction_spares_what_is_used),
-	KUNIT_CASE(a_walk_resumes_where_it_stopped),
+	KUNIT_CASE(a_walk_visits_what_stays_once_whatever_changes),
+	KUNIT_CASE(old_generations_stay_valid_and_older_ones_invalid),
+	KUNIT_CASE(namespaces_whose_cookies_wrap_have_their_own_keys),
 	{}
 };
 

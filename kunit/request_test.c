@@ -4,6 +4,7 @@
 #include <linux/delay.h>
 #include <linux/random.h>
 #include <net/net_namespace.h>
+#include <net/netns/generic.h>
 
 #include "core/request.h"
 #include "support.h"
@@ -27,7 +28,8 @@ enum outcome { DEFER, SUCCEED, FAIL };
  * @outcome: what its attempt does
  * @retry_after: if set, its attempt succeeds once so many jiffies have passed
  * @lock: taken by its attempt, and to wake it
- * @waiter: through which it is woken
+ * @queue: through which it is woken
+ * @waiter: its place there
  * @held: @waiter is in use
  * @in_callback: optional; runs inside the callback
  * @callbacks: how many have started
@@ -51,6 +53,7 @@ struct probe {
 	enum outcome outcome;
 	unsigned long retry_after;
 	spinlock_t lock;	/* guards outcome and held */
+	struct ib_at_wait_queue queue;
 	struct ib_at_waiter waiter;
 	bool held;
 	void (*in_callback)(struct probe *probe);
@@ -90,7 +93,7 @@ static int probe_attempt(struct ib_at_attempt *attempt)
 	if (attempt->pending && ib_at_waiter_next(attempt, NULL, probe_release)) {
 		probe->waiter.wanted = true;
 	} else if (attempt->pending) {
-		ib_at_waiter_add(attempt, &probe->waiter, probe_release);
+		ib_at_waiter_add(attempt, &probe->waiter, &probe->queue, probe_release);
 		probe->held = true;
 	}
 	spin_unlock_bh(&probe->lock);
@@ -134,6 +137,7 @@ static void probe_init(struct probe *probe, enum outcome outcome, ib_at_done_fn 
 		.timeout_ms = IB_AT_MAX_TIMEOUT_MS,
 	};
 	spin_lock_init(&probe->lock);
+	ib_at_wait_queue_init(&probe->queue);
 	init_completion(&probe->called);
 	init_completion(&probe->gate);
 	if (done)
@@ -168,8 +172,7 @@ static void decide(struct probe *probe, enum outcome outcome)
 {
 	spin_lock_bh(&probe->lock);
 	probe->outcome = outcome;
-	if (probe->held)
-		ib_at_waiter_wake(&probe->waiter);
+	ib_at_wake_up(&probe->queue);
 	spin_unlock_bh(&probe->lock);
 }
 
@@ -536,7 +539,7 @@ static void wake_and_complete_work(struct work_struct *work)
 
 	ib_at_requests_wake(&init_net);
 	decide(probe, SUCCEED);
-	ib_at_requests_wake(NULL);
+	ib_at_wake_up_here(&probe->queue);
 }
 
 static void wake_complete_and_cancel_race(struct kunit *test)
@@ -656,19 +659,25 @@ static void unregister_stops_a_retrying_callback(struct kunit *test)
 	expect_total(test, probe, atomic_read(&probe->returned));
 }
 
-/* Requests look only at a namespace's address, cookie and count, so a copy will do. */
+/* Requests look only at a namespace's cookie and queue, so an imitation will do. */
 static void namespace_ends(struct kunit *test)
 {
 	struct probe *bystander = probe_waiting(test, NULL), *probe = probe_new(test, DEFER, 0);
+	struct net_generic *gen = test_alloc(test, sizeof(*gen) + ib_at_net_id * sizeof(void *));
+	struct ib_at_wait_queue *queue = test_alloc(test, sizeof(*queue));
+	struct probe *late = probe_new(test, DEFER, 0);
 	struct net *net = test_alloc(test, sizeof(*net));
 
+	ib_at_wait_queue_init(queue);
+	gen->ptr[ib_at_net_id] = queue;
+	RCU_INIT_POINTER(net->gen, gen);
 	probe->desc.net = net;
-	expect_refusal(test, probe, -ENONET, IB_AT_NAMESPACE_GONE);
-
-	memcpy(&net->ns, &init_net.ns, sizeof(net->ns));
+	late->desc.net = net;
 	KUNIT_ASSERT_EQ(test, submit(probe), -EINPROGRESS);
 	ib_at_requests_end(net);
 	KUNIT_EXPECT_FALSE(test, probe->held);
+	expect_refusal(test, late, -ENONET, IB_AT_NAMESPACE_GONE);
+	kunit_kfree(test, queue);
 	kunit_kfree(test, net);
 	expect_callback(test, probe, -ENONET);
 	expect_error(test, probe, IB_AT_STAGE_REQUEST, IB_AT_NAMESPACE_GONE);
@@ -811,7 +820,9 @@ static void no_memory_matters_only_for_waiting(struct kunit *test)
 
 	/* No allocator has room for a copy. */
 	probe->desc.args_size = KMALLOC_MAX_SIZE;
-	expect_refusal(test, probe, -ENOMEM, IB_AT_NO_MEMORY);
+	KUNIT_EXPECT_EQ(test, submit(probe), -ENOMEM);
+	expect_error(test, probe, IB_AT_STAGE_SA, IB_AT_NO_MEMORY);
+	expect_total(test, probe, 0);
 	decide(probe, SUCCEED);
 	KUNIT_EXPECT_EQ(test, submit(probe), 0);
 }

@@ -12,6 +12,7 @@
 
 #include <linux/if_arp.h>
 #include <linux/llist.h>
+#include <linux/sched/mm.h>
 #include <net/sock.h>
 
 #include "compat/ib_at.h"
@@ -88,8 +89,12 @@ static bool send_reply(struct ib_at_ls_reply *reply)
 	struct sockaddr_nl kernel = { .nl_family = AF_NETLINK };
 	struct msghdr msg = { .msg_name = &kernel, .msg_namelen = sizeof(kernel) };
 	struct kvec vec = { reply, reply->header.nlmsg_len };
+	/* Netlink allocates the message, and writing pages back may depend on this reply. */
+	unsigned int flags = memalloc_noio_save();
+	int ret = kernel_sendmsg(service.socket, &msg, &vec, 1, vec.iov_len);
 
-	return kernel_sendmsg(service.socket, &msg, &vec, 1, vec.iov_len) > 0;
+	memalloc_noio_restore(flags);
+	return ret > 0;
 }
 
 static void set_kernel_timeout(u32 timeout_ms)

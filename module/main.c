@@ -22,6 +22,8 @@ static const struct {
 	void (*exit)(void);
 } parts[] = {
 	{ ib_at_workqueues_init, ib_at_workqueues_exit },
+	{ ib_at_timers_init, ib_at_timers_exit },
+	{ ib_at_requests_init, ib_at_requests_exit },
 	{ ib_at_path_cache_init, ib_at_path_cache_exit },
 	{ ib_at_ats_cache_init, ib_at_ats_cache_exit },
 	{ ib_at_arp_init, ib_at_arp_exit },
@@ -44,7 +46,6 @@ static int __init ib_at_init(void)
 {
 	unsigned int i;
 
-	ib_at_requests_init();
 	for (i = 0; i < ARRAY_SIZE(parts); i++) {
 		int ret = parts[i].init();
 

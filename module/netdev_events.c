@@ -6,21 +6,30 @@
 #include <net/addrconf.h>
 
 #include "ats/publish.h"
+#include "core/ip.h"
 #include "core/request.h"
 #include "module/netdev_events.h"
 
-static void local_addrs_changed(void)
+static void local_addrs_changed(const struct ib_at_endpoint *local)
 {
-	ib_at_publishers_each(ib_at_publisher_update);
+	struct ib_at_port *port;
+
+	rcu_read_lock();
+	ib_at_for_each_port(port)
+		if (!port->omni_path &&
+		    (!local || port == ib_at_port_by_number(local->ibdev_index, local->port)))
+			ib_at_publisher_update(port->publisher);
+	rcu_read_unlock();
 }
 
 /* This can run under devices_rwsem or in atomic context, so it only queues. */
-static int interface_changed(const struct net_device *dev)
+static int changed(const struct net_device *dev, const struct in6_addr *ip, bool wakes)
 {
-	if (dev->type == ARPHRD_INFINIBAND) {
+	if (dev->type != ARPHRD_INFINIBAND)
+		return NOTIFY_DONE;
+	if (wakes)
 		ib_at_requests_wake(dev_net(dev));
-		ib_at_local_rescan(false);
-	}
+	ib_at_local_hint(dev, ip);
 	return NOTIFY_DONE;
 }
 
@@ -35,30 +44,27 @@ static int netdev_event(struct notifier_block *block, unsigned long event, void 
 	case NETDEV_BONDING_FAILOVER:
 	case NETDEV_PRE_TYPE_CHANGE:
 	case NETDEV_UNREGISTER:
-		return interface_changed(netdev_notifier_info_to_dev(info));
+		return changed(netdev_notifier_info_to_dev(info), NULL, true);
 	default:
 		return NOTIFY_DONE;
 	}
 }
 
 /* A new address changes nothing for a request that is waiting. */
-static int address_changed(const struct net_device *dev, unsigned long event)
+static int ipv4_event(struct notifier_block *block, unsigned long event, void *data)
 {
-	if (event != NETDEV_UP)
-		return interface_changed(dev);
-	if (dev->type == ARPHRD_INFINIBAND)
-		ib_at_local_rescan(false);
-	return NOTIFY_DONE;
+	const struct in_ifaddr *ifa = data;
+	struct in6_addr ip;
+
+	ipv6_addr_set_v4mapped(ifa->ifa_local, &ip);
+	return changed(ifa->ifa_dev->dev, &ip, event != NETDEV_UP);
 }
 
-static int ipv4_event(struct notifier_block *block, unsigned long event, void *ifa)
+static int ipv6_event(struct notifier_block *block, unsigned long event, void *data)
 {
-	return address_changed(((struct in_ifaddr *)ifa)->ifa_dev->dev, event);
-}
+	const struct inet6_ifaddr *ifa = data;
 
-static int ipv6_event(struct notifier_block *block, unsigned long event, void *ifa)
-{
-	return address_changed(((struct inet6_ifaddr *)ifa)->idev->dev, event);
+	return changed(ifa->idev->dev, &ifa->addr, event != NETDEV_UP);
 }
 
 static struct notifier_block netdev_notifier = { .notifier_call = netdev_event };

@@ -7,6 +7,7 @@
 #include "resolve/repair.h"
 #include "sa/ib_sa_path.h"
 #include "sa/qos.h"
+#include "sa/table_store.h"
 
 static const struct ib_at_prober_ops prober_ops = {
 	.late = ib_at_path_refresh,
@@ -15,11 +16,18 @@ static const struct ib_at_prober_ops prober_ops = {
 
 static int port_attach(struct ib_at_port *port)
 {
-	int ret;
+	int ret = -ENOMEM;
 
+	port->queries = ib_at_queries_create();
+	if (!port->queries)
+		return ret;
+	port->tables = ib_at_tables_create(port);
+	if (!port->tables)
+		goto free_queries;
 	port->sa = ib_at_sa_create(port);
-	if (IS_ERR(port->sa))
-		return PTR_ERR(port->sa);
+	ret = PTR_ERR_OR_ZERO(port->sa);
+	if (ret)
+		goto destroy_tables;
 	port->prober = ib_at_prober_create(port, &prober_ops);
 	ret = PTR_ERR_OR_ZERO(port->prober);
 	if (ret)
@@ -33,6 +41,10 @@ static int port_attach(struct ib_at_port *port)
 	ib_at_prober_put(port->prober);
 destroy_sa:
 	ib_at_sa_destroy(port->sa);
+destroy_tables:
+	ib_at_tables_destroy(port->tables);
+free_queries:
+	kvfree(port->queries);
 	return ret;
 }
 
@@ -44,7 +56,7 @@ static void port_changing(struct ib_at_port *port)
 static void port_invalidate(struct ib_at_port *port)
 {
 	ib_at_queries_restart(port);
-	ib_at_requests_wake(NULL);
+	ib_at_wake_up(&port->requests);
 	ib_at_invalidate(&(struct ib_at_cache_filter){ .port = port->id });
 	ib_at_local_rescan(true);
 }
@@ -68,12 +80,16 @@ static void port_detach(struct ib_at_port *port)
 {
 	/* First, since a late probe starts a query. */
 	ib_at_prober_stop(port->prober);
+	ib_at_wait_queue_close(&port->requests);
+	ib_at_tables_invalidate(port, &(struct ib_at_cache_filter){});
 	port_invalidate(port);
 	ib_at_publisher_flush(port->publisher);
 	ib_at_sa_pause(port->sa);
 	ib_at_sa_destroy(port->sa);
 	ib_at_publisher_destroy(port->publisher);
 	ib_at_prober_put(port->prober);
+	ib_at_tables_destroy(port->tables);
+	kvfree(port->queries);
 }
 
 static const struct ib_at_port_ops port_ops = {

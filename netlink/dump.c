@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Dumps of the module's state. Each shows the caller's namespace only, but for counters. */
+/*
+ * Dumps of the module's state. Each shows the caller's namespace only, but for counters.
+ *
+ * A dump resumes by key and not by count. So what stays is listed once, whatever comes
+ * and goes beside it, and no dump is ever interrupted.
+ */
 
 #include <linux/if_arp.h>
 
@@ -21,36 +26,61 @@ static int put_ms(struct sk_buff *skb, int type, unsigned long span)
 	return put_u64(skb, type, jiffies64_to_msecs(span));
 }
 
-static int put_entry(struct sk_buff *skb, struct net *net, const struct ib_at_local_entry *entry)
+static int put_entry(struct sk_buff *skb, const struct ib_at_local_entry *entry)
 {
 	const char *why = ib_at_why_unpublished(entry);
 	struct ib_at_local_addr addr;
 
 	ib_at_local_export(&addr, entry);
-	addr.net = net;
 	return ib_at_put_local(skb, &addr) ||
 	       (why && nla_put_string(skb, IB_AT_A_UNPUBLISHED, why));
 }
 
+/* An address's rank within its namespace. The first has an @interface above zero. */
+struct local_cursor {
+	u64 interface;
+	u64 serial;
+};
+
+struct local_dump {
+	struct ib_at_local_walker walker;
+	struct sk_buff *skb;
+	struct netlink_callback *cb;
+	struct local_cursor last;
+};
+
+static bool local_wants(struct ib_at_local_walker *walker, const struct ib_at_netif *netif)
+{
+	return netif->net == sock_net(container_of(walker, struct local_dump, walker)->cb->skb->sk);
+}
+
+static bool local_visit(struct ib_at_local_walker *walker, const struct ib_at_local_entry *entry)
+{
+	struct local_dump *dump = container_of(walker, struct local_dump, walker);
+	struct local_cursor here = {
+		.interface = (ib_at_ip_is_v4(&entry->ip) ? 0 : BIT_ULL(32)) | entry->netif.ifindex,
+		.serial = entry->serial,
+	};
+
+	if (here.interface < dump->last.interface ||
+	    (here.interface == dump->last.interface && here.serial <= dump->last.serial))
+		return true;
+	if (ib_at_dump_one(dump->skb, dump->cb, put_entry(dump->skb, entry)))
+		return false;
+	dump->last = here;
+	return true;
+}
+
 int ib_at_local_dump(struct sk_buff *skb, struct netlink_callback *cb)
 {
-	struct net *net = sock_net(cb->skb->sk);
-	const struct ib_at_local_table *table;
-	long *next = &cb->args[0];
+	struct local_dump dump = { { local_wants, local_visit }, skb, cb };
 
+	memcpy(&dump.last, cb->ctx, sizeof(dump.last));
 	/* An address that was added just now should be there. */
-	if (!*next)
+	if (!dump.last.interface)
 		ib_at_local_sync();
-
-	rcu_read_lock();
-	for (table = ib_at_local_table(); *next < table->count; ++*next) {
-		const struct ib_at_local_entry *entry = &table->entries[*next];
-
-		if (READ_ONCE(entry->net) == net &&
-		    ib_at_dump_one(skb, cb, put_entry(skb, net, entry)))
-			break;
-	}
-	rcu_read_unlock();
+	ib_at_local_walk(&dump.walker);
+	memcpy(cb->ctx, &dump.last, sizeof(dump.last));
 	return skb->len;
 }
 
@@ -71,19 +101,25 @@ static int put_interface(struct sk_buff *skb, struct net_device *dev)
 			 put_ms(skb, IB_AT_A_SILENCE_MS, ib_at_sa_silence(state->port->sa)));
 }
 
+static struct net_device *interface_after(struct net *net, int ifindex)
+{
+	struct net_device *dev, *next = NULL;
+
+	for_each_netdev_rcu(net, dev)
+		if (dev->type == ARPHRD_INFINIBAND && dev->ifindex > ifindex &&
+		    (!next || dev->ifindex < next->ifindex))
+			next = dev;
+	return next;
+}
+
 int ib_at_interface_dump(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct net_device *dev;
-	long index = 0;
 
 	rcu_read_lock();
-	for_each_netdev_rcu(sock_net(cb->skb->sk), dev) {
-		if (dev->type != ARPHRD_INFINIBAND || index++ < cb->args[0])
-			continue;
-		if (ib_at_dump_one(skb, cb, put_interface(skb, dev)))
-			break;
-		cb->args[0] = index;
-	}
+	while ((dev = interface_after(sock_net(cb->skb->sk), cb->args[0])) &&
+	       !ib_at_dump_one(skb, cb, put_interface(skb, dev)))
+		cb->args[0] = dev->ifindex;
 	rcu_read_unlock();
 	return skb->len;
 }
@@ -121,8 +157,6 @@ static int dump_answer(const struct ib_at_answer *answer, void *context)
 	const struct cache_dump *dump = context;
 	struct ib_at_port *port;
 
-	if (answer->key.net != ib_at_net_key(sock_net(dump->cb->skb->sk)))
-		return 0;
 	ib_at_for_each_port(port)
 		if (port->id == answer->key.port)
 			return ib_at_dump_one(dump->skb, dump->cb,
@@ -130,14 +164,25 @@ static int dump_answer(const struct ib_at_answer *answer, void *context)
 	return 0;
 }
 
+static struct ib_at_cache_cursor *cache_cursor(struct netlink_callback *cb)
+{
+	BUILD_BUG_ON(sizeof(struct ib_at_cache_cursor) > sizeof(cb->ctx));
+	return (void *)cb->ctx;
+}
+
 int ib_at_cache_dump(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct cache_dump dump = { skb, cb };
+	int ret = ib_at_cache_walk(&ib_at_path_cache, ib_at_net_key(sock_net(cb->skb->sk)),
+				   cache_cursor(cb), dump_answer, &dump);
 
-	rcu_read_lock();
-	ib_at_cache_walk(&ib_at_path_cache, (unsigned long *)cb->args, dump_answer, &dump);
-	rcu_read_unlock();
-	return skb->len;
+	return ret == -ENOMEM ? ret : skb->len;
+}
+
+int ib_at_cache_dump_done(struct netlink_callback *cb)
+{
+	kvfree(cache_cursor(cb)->keys);
+	return 0;
 }
 
 int ib_at_stats_dump(struct sk_buff *skb, struct netlink_callback *cb)

@@ -270,7 +270,7 @@ static int job_start(struct job *job, struct netlink_callback *cb, bool admin)
 		job->list_size = IB_AT_MAX_ADDRS * sizeof(union ib_at_sockaddr);
 	else if (job->cmd == IB_AT_CMD_PATH)
 		job->list_size = job->opts.num_paths * sizeof(struct sa_path_rec);
-	job->lists = kvmalloc_array(job->count, job->list_size, GFP_KERNEL_ACCOUNT);
+	job->lists = kvmalloc_array(job->count, job->list_size, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!job->lists)
 		return -ENOMEM;
 
@@ -302,7 +302,7 @@ static int job_create(struct netlink_callback *cb)
 		return count ? -E2BIG : -EINVAL;
 	}
 
-	job = kvzalloc(struct_size(job, items, count), GFP_KERNEL_ACCOUNT);
+	job = kvzalloc(struct_size(job, items, count), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!job)
 		return -ENOMEM;
 	ib_at_register_client(&job->client);

@@ -23,8 +23,16 @@ static DEFINE_SPINLOCK(reports_lock);
 /* Returns how many paths went. Sleeps unless the filter names a peer. */
 unsigned int ib_at_invalidate(const struct ib_at_cache_filter *filter)
 {
-	ib_at_path_tables_invalidate(filter);
-	ib_at_queries_invalidate(filter);
+	struct ib_at_port *port;
+
+	rcu_read_lock();
+	ib_at_for_each_port(port) {
+		if (port->omni_path || (filter->port && filter->port != port->id))
+			continue;
+		ib_at_tables_invalidate(port, filter);
+		ib_at_queries_invalidate(port, filter);
+	}
+	rcu_read_unlock();
 	ib_at_cache_drop(&ib_at_qos_cache, filter);
 	ib_at_cache_drop(&ib_at_ats_cache, filter);
 	return ib_at_cache_drop(&ib_at_path_cache, filter);

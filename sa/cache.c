@@ -14,6 +14,8 @@
 #include "sa/cache.h"
 #include "sa/probe.h"
 
+#define SPARED_MAX 1024
+
 static_assert(sizeof(struct ib_at_answer) + sizeof(struct sa_path_rec) <= 192);
 
 static __always_inline int compare(struct rhashtable_compare_arg *arg, const void *entry)
@@ -76,7 +78,6 @@ static void entry_free(struct ib_at_cache *cache, struct ib_at_answer *entry)
 {
 	lockdep_assert_held(&cache->lock);
 
-	hlist_del_rcu(&entry->by_peer);
 	list_del(&entry->clock);
 	cache->count--;
 	ib_at_stat_dec(cache->stats + IB_AT_CACHE_ENTRIES);
@@ -88,6 +89,7 @@ static void entry_free(struct ib_at_cache *cache, struct ib_at_answer *entry)
 static void entry_remove(struct ib_at_cache *cache, struct ib_at_answer *entry)
 {
 	rhashtable_remove_fast(&cache->table, &entry->hash, table_params);
+	hlist_del_rcu(&entry->by_peer);
 	entry_free(cache, entry);
 }
 
@@ -96,10 +98,10 @@ static void evict_one(struct ib_at_cache *cache)
 	struct ib_at_answer *entry;
 	unsigned int spared = 0;
 
-	/* Bounded, since readers can mark entries as fast as we pass them. */
+	/* Bounded, since every entry may have been used. */
 	for (;;) {
 		entry = list_first_entry(&cache->clock, struct ib_at_answer, clock);
-		if (!READ_ONCE(entry->used) || spared++ == cache->count)
+		if (!READ_ONCE(entry->used) || spared++ == SPARED_MAX)
 			break;
 		WRITE_ONCE(entry->used, false);
 		list_move_tail(&entry->clock, &cache->clock);
@@ -135,6 +137,7 @@ void ib_at_cache_store(struct ib_at_cache *cache, const struct ib_at_answer *ans
 	if (old && entry &&
 	    !rhashtable_replace_fast(&cache->table, &old->hash, &entry->hash, table_params)) {
 		WRITE_ONCE(entry->used, true);
+		hlist_replace_rcu(&old->by_peer, &entry->by_peer);
 		entry_free(cache, old);
 	} else {
 		if (old)
@@ -145,10 +148,10 @@ void ib_at_cache_store(struct ib_at_cache *cache, const struct ib_at_answer *ans
 			kfree(entry);
 			goto unlock;
 		}
+		hlist_add_head_rcu(&entry->by_peer, peer_bucket(cache, &entry->key.peer));
 	}
 	if (entry->peer)
 		refcount_inc(&entry->peer->ref);
-	hlist_add_head_rcu(&entry->by_peer, peer_bucket(cache, &entry->key.peer));
 	list_add_tail(&entry->clock, &cache->clock);
 	cache->count++;
 	ib_at_stat_inc(cache->stats + IB_AT_CACHE_ENTRIES);
@@ -177,24 +180,29 @@ bool ib_at_filter_matches(const struct ib_at_cache_filter *filter, const struct 
 	       (!filter->peer || ib_at_gid_equal(filter->peer, &key->peer));
 }
 
+/* With QoS one peer can fill the cache, so the lock is taken for each entry. */
 static unsigned int drop_in_bucket(struct ib_at_cache *cache, struct hlist_head *bucket,
 				   const struct ib_at_cache_filter *filter)
 {
-	struct ib_at_answer *entry;
+	struct ib_at_answer *entry, *latest;
 	unsigned int dropped = 0;
-	struct hlist_node *next;
 
 	if (hlist_empty(bucket))
 		return 0;
 
-	spin_lock_bh(&cache->lock);
-	hlist_for_each_entry_safe(entry, next, bucket, by_peer) {
-		if (ib_at_filter_matches(filter, &entry->key)) {
-			entry_remove(cache, entry);
+	rcu_read_lock();
+	hlist_for_each_entry_rcu(entry, bucket, by_peer) {
+		if (!ib_at_filter_matches(filter, &entry->key))
+			continue;
+		spin_lock_bh(&cache->lock);
+		latest = rhashtable_lookup(&cache->table, &entry->key, table_params);
+		if (latest) {
+			entry_remove(cache, latest);
 			dropped++;
 		}
+		spin_unlock_bh(&cache->lock);
 	}
-	spin_unlock_bh(&cache->lock);
+	rcu_read_unlock();
 	return dropped;
 }
 
@@ -214,29 +222,57 @@ unsigned int ib_at_cache_drop(struct ib_at_cache *cache, const struct ib_at_cach
 	return dropped;
 }
 
-/* Visit entries from @position on. An error stops the walk at that entry. */
-int ib_at_cache_walk(struct ib_at_cache *cache, unsigned long position[2],
+static int cursor_fill(struct ib_at_cache_cursor *cursor, struct hlist_head *bucket, u32 net)
+{
+	for (;;) {
+		const struct ib_at_answer *entry;
+		unsigned int count = 0;
+
+		rcu_read_lock();
+		hlist_for_each_entry_rcu(entry, bucket, by_peer)
+			if (entry->key.net == net && count++ < cursor->room)
+				cursor->keys[count - 1] = entry->key;
+		rcu_read_unlock();
+		if (count <= cursor->room) {
+			cursor->next = 0;
+			cursor->count = count;
+			return 0;
+		}
+
+		kvfree(cursor->keys);
+		cursor->keys = kvmalloc_array(count + count / 2, sizeof(*cursor->keys),
+					      GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+		cursor->room = cursor->keys ? count + count / 2 : 0;
+		if (!cursor->keys)
+			return -ENOMEM;
+	}
+}
+
+/*
+ * Visit a namespace's entries from @cursor on, each under RCU. An error stops the walk at
+ * that entry. Whatever changes, a key that stays is visited once, and none twice. Sleeps.
+ */
+int ib_at_cache_walk(struct ib_at_cache *cache, u32 net, struct ib_at_cache_cursor *cursor,
 		     int (*visit)(const struct ib_at_answer *answer, void *context), void *context)
 {
-	for (; position[0] < HASH_SIZE(cache->by_peer); position[0]++, position[1] = 0) {
-		struct ib_at_answer *entry;
-		unsigned long index = 0;
-		int ret = 0;
+	const struct ib_at_answer *entry;
+	int ret = 0;
 
-		spin_lock_bh(&cache->lock);
-		hlist_for_each_entry(entry, &cache->by_peer[position[0]], by_peer) {
-			if (index++ < position[1])
-				continue;
-			ret = visit(entry, context);
-			if (ret)
-				break;
-			position[1] = index;
+	while (!ret) {
+		if (cursor->next < cursor->count) {
+			rcu_read_lock();
+			entry = ib_at_cache_peek(cache, &cursor->keys[cursor->next]);
+			ret = entry ? visit(entry, context) : 0;
+			rcu_read_unlock();
+			cursor->next += !ret;
+		} else if (cursor->bucket < HASH_SIZE(cache->by_peer)) {
+			ret = cursor_fill(cursor, &cache->by_peer[cursor->bucket], net);
+			cursor->bucket += !ret;
+		} else {
+			break;
 		}
-		spin_unlock_bh(&cache->lock);
-		if (ret)
-			return ret;
 	}
-	return 0;
+	return ret;
 }
 
 int ib_at_cache_init(struct ib_at_cache *cache, unsigned int stats)

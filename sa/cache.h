@@ -14,7 +14,7 @@
  * struct ib_at_answer - what the SA said; an entry with one path fits 192 bytes
  * @hash: in the cache's table
  * @key: the question
- * @by_peer: in the cache's index
+ * @by_peer: in the cache's index, where a newer answer takes its place
  * @clock: in the cache's eviction order
  * @rcu: once out of the cache
  * @time: when the answer came
@@ -79,6 +79,22 @@ struct ib_at_cache {
 	DECLARE_HASHTABLE(by_peer, 12);
 };
 
+/**
+ * struct ib_at_cache_cursor - where a walk stands; starts as zeros, and ends with kvfree(@keys)
+ * @bucket: the next bucket of the index
+ * @next: the next of @keys
+ * @count: how many those are
+ * @room: how many would fit
+ * @keys: what the last bucket had when the walk came to it
+ */
+struct ib_at_cache_cursor {
+	unsigned int bucket;
+	unsigned int next;
+	unsigned int count;
+	unsigned int room;
+	struct ib_at_key *keys;
+};
+
 /* The table of "Freshness" in Documentation/paths.md. @silence is in jiffies. */
 static inline enum ib_at_freshness ib_at_freshness(const struct ib_at_answer *answer,
 						   const struct ib_at_lifetimes *lifetimes,
@@ -111,7 +127,7 @@ void ib_at_cache_store(struct ib_at_cache *cache, const struct ib_at_answer *ans
 		       size_t item_size, unsigned int max);
 void ib_at_cache_shrink(struct ib_at_cache *cache, unsigned int max);
 unsigned int ib_at_cache_drop(struct ib_at_cache *cache, const struct ib_at_cache_filter *filter);
-int ib_at_cache_walk(struct ib_at_cache *cache, unsigned long position[2],
+int ib_at_cache_walk(struct ib_at_cache *cache, u32 net, struct ib_at_cache_cursor *cursor,
 		     int (*visit)(const struct ib_at_answer *answer, void *context), void *context);
 int ib_at_cache_init(struct ib_at_cache *cache, unsigned int stats);
 void ib_at_cache_destroy(struct ib_at_cache *cache);

@@ -35,6 +35,7 @@
  * struct ib_at_sa - one port's SA client
  * @transport: its MADs. Its lock guards all below, and the queries.
  * @queues: the queries that are yet to be sent, by class
+ * @queued: their number
  * @callers_queued: the length of the callers' queue
  * @turn: the place in turns[]
  * @window: the queries that are sent or lost, by their latest send
@@ -56,14 +57,15 @@
 struct ib_at_sa {
 	struct ib_at_sa_transport transport;
 	struct list_head queues[IB_AT_SA_CLASSES];
+	unsigned int queued;
 	unsigned int callers_queued;
 	unsigned int turn;
 	struct list_head window;
 	unsigned int in_window;
 	struct ib_at_cwnd cwnd;
 	struct ib_at_rtt rtt;
-	u32 seq;
-	u32 shrunk_at;
+	u64 seq;
+	u64 shrunk_at;
 	unsigned long silent_since;
 	unsigned long silent_after;
 	unsigned long quiet_since;
@@ -169,6 +171,7 @@ static void enqueue(struct ib_at_sa_query *query, bool at_head)
 	query->state = IB_AT_SA_QUEUED;
 	WRITE_ONCE(query->sends, 0);
 	query->losses = 0;
+	query->sa->queued++;
 	query->sa->callers_queued += is_caller(query);
 	list_add(&query->node, at_head ? queue : queue->prev);
 }
@@ -181,6 +184,7 @@ static void dequeue(struct ib_at_sa_query *query)
 	lockdep_assert_held(&sa->transport.lock);
 
 	if (query->state == IB_AT_SA_QUEUED) {
+		sa->queued--;
 		sa->callers_queued -= is_caller(query);
 	} else {
 		sa->in_window -= !is_optional(query);
@@ -217,7 +221,7 @@ static struct ib_at_sa_query *next_in_turn(struct ib_at_sa *sa, bool callers_onl
 {
 	unsigned int i;
 
-	for (i = 1; i <= ARRAY_SIZE(turns); i++) {
+	for (i = 1; sa->queued && i <= ARRAY_SIZE(turns); i++) {
 		unsigned int turn = (sa->turn + i) % ARRAY_SIZE(turns);
 		struct ib_at_sa_query *query = queue_head(sa, turns[turn]);
 
@@ -348,7 +352,7 @@ void ib_at_sa_cancel(struct ib_at_sa_query *query)
 /* Once for each windowful, however many of its queries are lost. */
 static void react_to_loss(struct ib_at_sa *sa, const struct ib_at_sa_query *query)
 {
-	if ((s32)(query->seq - sa->shrunk_at) <= 0)
+	if (query->seq <= sa->shrunk_at)
 		return;
 	ib_at_cwnd_shrink(&sa->cwnd);
 	sa->shrunk_at = sa->seq;
@@ -438,7 +442,7 @@ static void learn_from(struct ib_at_sa *sa, const struct ib_at_sa_listener *list
 	const struct ib_at_sa_query *answered = listener->query;
 	struct ib_at_sa_query *query;
 	ktime_t now = ktime_get();
-	u32 seq = listener->seq;
+	u64 seq = listener->seq;
 
 	/* With one transaction ID, only its timing tells which send a reply is for. */
 	if (listener->shared && answered->seq != seq &&
@@ -451,7 +455,7 @@ static void learn_from(struct ib_at_sa *sa, const struct ib_at_sa_listener *list
 	ib_at_cwnd_grow(&sa->cwnd, READ_ONCE(ib_at_params.sa_window));
 
 	list_for_each_entry(query, &sa->window, node)
-		if (!has_own_timer(query) && (s32)(query->seq - seq) < 0)
+		if (!has_own_timer(query) && query->seq < seq)
 			mark_lost(sa, query);
 }
 
@@ -657,7 +661,7 @@ struct ib_at_sa *ib_at_sa_create(struct ib_at_port *port)
 /* It must be paused, with every query cancelled. Waits for their done functions. */
 void ib_at_sa_destroy(struct ib_at_sa *sa)
 {
-	WARN_ON(sa->transport.sm || next_in_turn(sa, false));
+	WARN_ON(sa->transport.sm || sa->queued);
 	cancel_delayed_work_sync(&sa->timer);
 	ib_at_transport_destroy(&sa->transport);
 	ib_at_sa_query_put(&sa->watchdog);

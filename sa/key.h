@@ -10,7 +10,7 @@
  * struct ib_at_key - everything that was asked of the SA; it has no padding
  * @peer: the DGID, or the IP address of an ATS look-up by address
  * @service_id: with %IB_AT_HAS_SERVICE_ID, else zero
- * @net: the namespace's cookie, so that none can see what another has asked
+ * @net: the namespace, so that none can see what another has asked
  * @port: the port's ID
  * @pkey: the partition
  * @qos_class: with %IB_AT_HAS_QOS_CLASS, else zero
@@ -50,9 +50,10 @@ struct ib_at_cache_filter {
 	const union ib_gid *peer;
 };
 
+/* Never 0, and unlike any living namespace's. The low half of a cookie would come round again. */
 static inline u32 ib_at_net_key(const struct net *net)
 {
-	return lower_32_bits(net->net_cookie);
+	return net->ns.inum;
 }
 
 /* What an index by peer hashes. */

@@ -13,7 +13,6 @@
 #include <linux/slab.h>
 
 #include "core/params.h"
-#include "core/workqueues.h"
 #include "sa/path_record.h"
 #include "sa/path_table.h"
 
@@ -32,44 +31,9 @@
 /* From so many misses on, it is likely that a table will be wanted. */
 #define BUSY_DEMAND		4
 
-static void unpark_work(struct work_struct *work);
-static DECLARE_DELAYED_WORK(unparker, unpark_work);
-
 static struct ib_at_path_table *table_of(struct ib_at_sa_query *query)
 {
 	return container_of(query, struct ib_at_path_table, query);
-}
-
-/* Ends parking that is due to end, and runs again for the next. */
-static void unpark_work(struct work_struct *work)
-{
-	struct ib_at_path_table *table;
-	long next = LONG_MAX;
-
-	spin_lock_bh(&ib_at_query_lock);
-	list_for_each_entry(table, &ib_at_tables, lru) {
-		long left = table->park_until - jiffies;
-
-		if (table->parking && left > 0)
-			next = min(next, left);
-		else
-			ib_at_table_unpark(table);
-	}
-	if (next != LONG_MAX)
-		queue_delayed_work(ib_at_wq, &unparker, next);
-	spin_unlock_bh(&ib_at_query_lock);
-}
-
-/* A member waits for no table longer than for a lost query. */
-static void member_park(struct ib_at_path_table *table, struct ib_at_shared_query *shared)
-{
-	unsigned long limit = jiffies + msecs_to_jiffies(shared->max_gap_ms);
-
-	shared->parked = true;
-	if (shared->urgent && time_before(limit, table->park_until)) {
-		table->park_until = limit;
-		mod_delayed_work(ib_at_wq, &unparker, 0);
-	}
 }
 
 /*
@@ -78,19 +42,13 @@ static void member_park(struct ib_at_path_table *table, struct ib_at_shared_quer
  */
 static void table_park(struct ib_at_path_table *table)
 {
-	struct ib_at_shared_query *shared;
 	unsigned int us = 0;
 
 	if (table->step == IB_AT_SURVEY_FETCH)
 		us = ib_at_survey_price(&table->survey) * PARK_US_PER_QUERY;
 	if (us || table->member_count >= IB_AT_PATH_BATCH_DEFAULT)
 		us += 2 * ib_at_sa_round_trip_us(table->query.sa);
-	table->parking = true;
-	table->park_until = jiffies + msecs_to_jiffies(PARK_MS) + usecs_to_jiffies(us);
-	list_for_each_entry(shared, &table->members, table_node)
-		if (shared->parked || ib_at_sa_unqueue(&shared->query))
-			member_park(table, shared);
-	mod_delayed_work(ib_at_wq, &unparker, 0);
+	ib_at_table_park(table, jiffies + msecs_to_jiffies(PARK_MS) + usecs_to_jiffies(us));
 }
 
 static bool has_repaid(const struct ib_at_path_table *table)
@@ -176,9 +134,9 @@ static void answer_members(struct ib_at_path_table *table)
 			ib_at_shared_query_answer(shared, answer, table->generation);
 		else
 			ib_at_member_unpark(shared);
-		spin_unlock_bh(&ib_at_query_lock);
+		spin_unlock_bh(&table->port->query_lock);
 		cond_resched();
-		spin_lock_bh(&ib_at_query_lock);
+		spin_lock_bh(&table->port->query_lock);
 	}
 }
 
@@ -190,7 +148,7 @@ static void fetch_done(struct ib_at_path_table *table, struct ib_at_sa_reply *re
 	    ib_at_port_confirm_gid(table->port, table->key.gid_index, &table->sgid))
 		ib_at_path_set_read(&paths, reply, &table->sgid);
 
-	spin_lock_bh(&ib_at_query_lock);
+	spin_lock_bh(&table->port->query_lock);
 	if (!table->dropped && paths.count) {
 		ib_at_table_keep(table, &paths, reply->generation);
 		answer_members(table);
@@ -199,7 +157,7 @@ static void fetch_done(struct ib_at_path_table *table, struct ib_at_sa_reply *re
 	}
 	table->step = IB_AT_SURVEY_WAIT;
 	ib_at_table_unpark(table);
-	spin_unlock_bh(&ib_at_query_lock);
+	spin_unlock_bh(&table->port->query_lock);
 	ib_at_path_set_clear(&paths);
 }
 
@@ -214,7 +172,7 @@ static void survey_done(struct ib_at_path_table *table, struct ib_at_sa_reply *r
 		found = ib_at_same_partition(be16_to_cpu(path.pkey), table->key.pkey) ?
 			IB_AT_SURVEY_OUR_PARTITION : IB_AT_SURVEY_OTHER_PARTITION;
 
-	spin_lock_bh(&ib_at_query_lock);
+	spin_lock_bh(&table->port->query_lock);
 	table->step = IB_AT_SURVEY_WAIT;
 	if (table->dropped)
 		goto unlock;
@@ -232,7 +190,7 @@ static void survey_done(struct ib_at_path_table *table, struct ib_at_sa_reply *r
 	}
 	table_advance(table);
 unlock:
-	spin_unlock_bh(&ib_at_query_lock);
+	spin_unlock_bh(&table->port->query_lock);
 }
 
 /* The step stays as it is while the query is submitted. */
@@ -276,10 +234,10 @@ static struct ib_at_path_table *table_get(struct ib_at_port *port, const struct 
 	if (!READ_ONCE(ib_at_params.path_batch) || !ib_at_fits_a_table(key, sgid) ||
 	    ib_at_reported_since(&key->peer, jiffies - HZ))
 		return NULL;
-	table = ib_at_table_find(key);
+	table = ib_at_table_find(port, key);
 	if (!table)
 		return ib_at_table_create(port, key, sgid, &table_ops);
-	list_move_tail(&table->lru, &ib_at_tables);
+	list_move_tail(&table->lru, &port->tables->lru);
 	return table;
 }
 
@@ -319,7 +277,7 @@ void ib_at_path_table_submit(struct ib_at_shared_query *shared)
 		table_park(table);
 
 	if (table->parking && (!submitted || ib_at_sa_unqueue(&shared->query)))
-		member_park(table, shared);
+		ib_at_member_park(shared);
 	else if (!submitted)
 		ib_at_sa_submit(&shared->query);
 }
@@ -333,6 +291,8 @@ void ib_at_path_table_leave(struct ib_at_shared_query *shared)
 
 	if (table) {
 		ib_at_member_remove(shared);
+		if (table->dropped)
+			return;
 		if (shared->pays_rent && READ_ONCE(shared->query.sends))
 			add_rent(table);
 		if (table->step && demand(table) <= ib_at_survey_price(&table->survey) &&
@@ -344,7 +304,7 @@ void ib_at_path_table_leave(struct ib_at_shared_query *shared)
 	if (!answer || shared->answered_by_table ||
 	    !ib_at_fits_a_table(&shared->key, &shared->sgid))
 		return;
-	table = table ?: ib_at_table_find(&shared->key);
+	table = table ?: ib_at_table_find(shared->port, &shared->key);
 	if (!table)
 		return;
 	if (answer->count)
@@ -357,7 +317,7 @@ void ib_at_path_table_leave(struct ib_at_shared_query *shared)
 /* Is one on its way, in good time? */
 bool ib_at_path_table_is_coming(const struct ib_at_question *question)
 {
-	struct ib_at_path_table *table = ib_at_table_find(&question->key);
+	struct ib_at_path_table *table = ib_at_table_find(question->state->port, &question->key);
 
 	return table && table->step == IB_AT_SURVEY_FETCH && table->parking &&
 	       ib_at_fits_a_table(&question->key, question->sgid) &&
@@ -390,10 +350,4 @@ bool ib_at_path_table_is_wanted(const struct ib_at_question *question)
 	struct ib_at_path_table *table = charge(question);
 
 	return table && (table->rent >= BUSY_DEMAND || has_repaid(table));
-}
-
-/* Each table has gone with its port. */
-void ib_at_path_tables_exit(void)
-{
-	cancel_delayed_work_sync(&unparker);
 }

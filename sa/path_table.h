@@ -11,6 +11,4 @@ bool ib_at_path_table_is_coming(const struct ib_at_question *question);
 void ib_at_path_table_declined(const struct ib_at_question *question);
 bool ib_at_path_table_is_wanted(const struct ib_at_question *question);
 
-void ib_at_path_tables_exit(void);
-
 #endif

@@ -84,14 +84,13 @@ struct ib_at_probe {
 	struct ib_at_peer *peer;
 	struct ib_at_key key;
 	struct list_head node;
-	struct list_head waiters;
+	struct ib_at_wait_queue waiters;
 	ktime_t sent_at;
 	unsigned long late_at;
 };
 
 struct probe_waiter {
 	struct ib_at_waiter waiter;
-	struct list_head node;
 	struct ib_at_probe *probe;
 };
 
@@ -249,10 +248,10 @@ destroy_ah:
 	return false;
 }
 
+/* Wakes the waiters, but for an answer: its handler runs the first of them itself. */
 static void probe_set_phase(struct ib_at_probe *probe, enum phase phase)
 {
 	struct ib_at_prober *prober = probe->peer->prober;
-	struct probe_waiter *member;
 
 	lockdep_assert_held(&prober->lock);
 
@@ -263,8 +262,8 @@ static void probe_set_phase(struct ib_at_probe *probe, enum phase phase)
 		probe->peer->probe = NULL;
 		WRITE_ONCE(probe->peer->behind, false);
 	}
-	list_for_each_entry(member, &probe->waiters, node)
-		ib_at_waiter_wake(&member->waiter);
+	if (phase != ANSWERED)
+		ib_at_wake_up(&probe->waiters);
 }
 
 /* Send what the window allows, and release the lock. */
@@ -273,11 +272,18 @@ static void advance_and_unlock(struct ib_at_prober *prober)
 {
 	u32 late_us = clamp(2 * ib_at_rtt_bound(&prober->rtt), LATE_MIN_US, LATE_MAX_US);
 	struct ib_at_probe *probe, *next;
+	unsigned int left = PROBE_WINDOW;
 	LIST_HEAD(unsent);
 
 	list_for_each_entry_safe(probe, next, &prober->queue, node) {
 		if (prober->in_window >= PROBE_WINDOW && !prober->stopped)
 			break;
+		/* Probes that cannot be sent fill no window, and the queue may be long. */
+		if (!left--) {
+			if (!prober->stopped)
+				mod_delayed_work(ib_at_wq, &prober->timer, 0);
+			break;
+		}
 		if (prober->stopped || !probe_post(prober, probe)) {
 			probe_set_phase(probe, NEVER_SENT);
 			list_add(&probe->node, &unsent);
@@ -347,6 +353,7 @@ static void recv_handler(struct ib_mad_agent *agent, struct ib_mad_send_buf *buf
 	WRITE_ONCE(peer->ignored, 0);
 	probe_set_phase(probe, ANSWERED);
 	advance_and_unlock(prober);
+	ib_at_wake_up_here(&probe->waiters);
 free:
 	ib_free_recv_mad(wc);
 }
@@ -406,7 +413,7 @@ static struct ib_at_probe *probe_find_or_queue(struct ib_at_peer *peer, const st
 	refcount_set(&probe->ref, 1);
 	probe->peer = peer;
 	probe->key = *key;
-	INIT_LIST_HEAD(&probe->waiters);
+	ib_at_wait_queue_init(&probe->waiters);
 	list_add_tail(&probe->node, &peer->prober->queue);
 	peer->probe = probe;
 	return probe;
@@ -436,11 +443,7 @@ bool ib_at_probe_behind(struct ib_at_peer *peer, const struct ib_at_key *key)
 static void member_release(struct ib_at_waiter *waiter)
 {
 	struct probe_waiter *member = container_of(waiter, struct probe_waiter, waiter);
-	struct ib_at_prober *prober = member->probe->peer->prober;
 
-	spin_lock_bh(&prober->lock);
-	list_del(&member->node);
-	spin_unlock_bh(&prober->lock);
 	probe_put(member->probe);
 	kfree(member);
 }
@@ -470,10 +473,9 @@ static struct ib_at_probe *join(struct ib_at_attempt *attempt, struct ib_at_peer
 		kfree(member);
 		return NULL;
 	}
-	ib_at_waiter_add(attempt, &member->waiter, member_release);
+	ib_at_waiter_add(attempt, &member->waiter, &probe->waiters, member_release);
 	member->probe = probe;
 	refcount_inc(&probe->ref);
-	list_add_tail(&member->node, &probe->waiters);
 	probe->repairs |= !ib_at_in_background(attempt->req) && !ib_at_is_one_way(attempt->req);
 	return probe;
 }
@@ -488,6 +490,7 @@ enum ib_at_probe_state ib_at_probe_wait(struct ib_at_attempt *attempt, struct ib
 	if (!attempt->pending)
 		return may_probe(peer, sa_silent) ? IB_AT_PROBE_RUNNING : IB_AT_PROBE_NONE;
 
+	ib_at_uses_port(attempt, &peer->prober->port->requests);
 	spin_lock_bh(&peer->prober->lock);
 	probe = joined(attempt, peer) ?: join(attempt, peer, key, sa_silent);
 	if (probe && probe->phase == ANSWERED)
@@ -531,7 +534,12 @@ void ib_at_prober_stop(struct ib_at_prober *prober)
 {
 	spin_lock_bh(&prober->lock);
 	prober->stopped = true;
-	advance_and_unlock(prober);
+	while (!list_empty(&prober->queue)) {
+		advance_and_unlock(prober);
+		cond_resched();
+		spin_lock_bh(&prober->lock);
+	}
+	spin_unlock_bh(&prober->lock);
 	cancel_delayed_work_sync(&prober->timer);
 	ib_unregister_mad_agent(prober->agent);
 }

@@ -127,9 +127,10 @@ static struct ib_at_answer *learn_claim(struct ib_at_attempt *attempt,
 					const struct ib_at_question *plain,
 					struct ib_at_question *about_qos, struct ib_at_answer *old)
 {
-	bool had_qos = READ_ONCE(exact->state->port->had_qos);
+	struct ib_at_port *port = exact->state->port;
 	bool saves, asked, brief, in_demand = false;
-	struct ib_at_sa *sa = exact->state->port->sa;
+	bool had_qos = READ_ONCE(port->had_qos);
+	struct ib_at_sa *sa = port->sa;
 	struct ib_at_answer *sibling, *claim;
 	struct ib_at_key key = exact->key;
 
@@ -141,15 +142,15 @@ static struct ib_at_answer *learn_claim(struct ib_at_attempt *attempt,
 	    !ib_at_cache_peek(exact->type->cache, &exact->key) && ib_at_sa_silent_for(attempt, sa))
 		goto ask;
 
-	spin_lock_bh(&ib_at_query_lock);
-	saves = ib_at_shared_query_find_sibling(attempt, &key);
+	spin_lock_bh(&port->query_lock);
+	saves = ib_at_shared_query_find_sibling(attempt, port, &key);
 	asked = saves && ib_at_key_equal(&key, &exact->key);
 	saves = saves || freshness(exact, sibling) == IB_AT_YOUNG || ib_at_path_table_has(plain);
-	brief = !had_qos && ib_at_shared_query_find(&about_qos->key) &&
+	brief = !had_qos && ib_at_shared_query_find(about_qos) &&
 		!ib_at_reached(attempt, ib_at_started(attempt) + BRIEF_WAIT);
 	if (!asked && !saves && !brief && attempt->pending && !ib_at_in_background(attempt->req))
 		in_demand = ib_at_path_table_is_wanted(plain);
-	spin_unlock_bh(&ib_at_query_lock);
+	spin_unlock_bh(&port->query_lock);
 
 	if (asked)
 		return NULL;
@@ -170,18 +171,18 @@ static struct ib_at_answer *choose_sibling(struct ib_at_attempt *attempt,
 					   struct ib_at_question *plain)
 {
 	struct ib_at_answer *entry = ib_at_cache_peek(plain->type->cache, &plain->key);
+	struct ib_at_port *port = plain->state->port;
 
 	if (is_current(plain, entry))
 		return entry;
 	entry = ib_at_cache_find_sibling(plain->type->cache, &plain->key);
-	if (is_current(plain, entry) ||
-	    (entry && ib_at_sa_silent_for(attempt, plain->state->port->sa))) {
+	if (is_current(plain, entry) || (entry && ib_at_sa_silent_for(attempt, port->sa))) {
 		plain->key = entry->key;
 		return entry;
 	}
-	spin_lock_bh(&ib_at_query_lock);
-	ib_at_shared_query_find_sibling(attempt, &plain->key);
-	spin_unlock_bh(&ib_at_query_lock);
+	spin_lock_bh(&port->query_lock);
+	ib_at_shared_query_find_sibling(attempt, port, &plain->key);
+	spin_unlock_bh(&port->query_lock);
 	return NULL;
 }
 

@@ -7,7 +7,7 @@
 /* The round trip that let a query into our queue may since have grown. */
 #define QUEUE_WAIT_MS	4
 
-/* The hashes of keys that were declined, mixed with the second; under the query lock. */
+/* The hashes of keys that were declined, mixed with the second. A race declines one more. */
 static u32 declined[1 << DECLINED_BITS];
 
 /* Has the SA been silent for @span? If not, the request tries again when it could be. */
@@ -19,9 +19,14 @@ static bool silence_reached(struct ib_at_attempt *attempt, const struct ib_at_sa
 	return silence >= span || ib_at_reached(attempt, jiffies + span - silence);
 }
 
-/* Is there an outage? At its deadline, a request counts one that took half of its time. */
+/*
+ * Is there an outage? At its deadline, a request counts one that took half of its
+ * time. With no memory to ask it, the SA is as good as silent.
+ */
 bool ib_at_sa_silent_for(struct ib_at_attempt *attempt, const struct ib_at_sa *sa)
 {
+	if (attempt->no_memory)
+		return true;
 	if (attempt->expired && ib_at_sa_silence(sa) > (jiffies - ib_at_started(attempt)) / 2)
 		return true;
 	return silence_reached(attempt, sa, ib_at_sa_silent_after(sa));
@@ -62,11 +67,9 @@ static bool decline_once(const struct ib_at_key *key)
 	u32 hash = ib_at_key_hash(key, sizeof(*key), 0), second = jiffies / HZ;
 	u32 *slot = &declined[hash_32(hash, DECLINED_BITS)];
 
-	lockdep_assert_held(&ib_at_query_lock);
-
-	if (hash + second - *slot <= 1)
+	if (hash + second - READ_ONCE(*slot) <= 1)
 		return false;
-	*slot = hash + second;
+	WRITE_ONCE(*slot, hash + second);
 	return true;
 }
 
@@ -95,8 +98,7 @@ static enum ib_at_reason why_decline(struct ib_at_attempt *attempt,
 		return IB_AT_SA_SILENT;
 	}
 	if (joined ? !is_held_up(attempt, joined) :
-		     ib_at_shared_query_find(&question->key) ||
-		     ib_at_sa_keeps_up(sa, IB_AT_FALLBACK_MS))
+		     ib_at_shared_query_find(question) || ib_at_sa_keeps_up(sa, IB_AT_FALLBACK_MS))
 		return IB_AT_OK;
 	if ((type->is_coming && type->is_coming(question)) || !decline_once(&question->key))
 		return IB_AT_OK;
@@ -125,8 +127,10 @@ static struct ib_at_answer *ask_locked(struct ib_at_attempt *attempt,
 	struct ib_at_answer *entry;
 	int ret;
 
-	if (attempt->pending)
+	if (attempt->pending) {
+		ib_at_uses_port(attempt, &question->state->port->requests);
 		shared = ib_at_shared_query_joined(attempt, question);
+	}
 	if (shared && shared->answer)
 		return shared->answer;
 	/* Answers are stored under the lock, so none slips between this and joining. */
@@ -168,9 +172,9 @@ struct ib_at_answer *ib_at_ask(struct ib_at_attempt *attempt, struct ib_at_quest
 	if (!answer && !attempt->pending && !ib_at_has_fallback(attempt->req))
 		return ERR_PTR(-EINPROGRESS);
 	if (!answer) {
-		spin_lock_bh(&ib_at_query_lock);
+		spin_lock_bh(&question->state->port->query_lock);
 		answer = ask_locked(attempt, question, &refresh_due);
-		spin_unlock_bh(&ib_at_query_lock);
+		spin_unlock_bh(&question->state->port->query_lock);
 	}
 	if (refresh_due && !ib_at_in_background(attempt->req))
 		ib_at_refresh(question, answer);

@@ -15,30 +15,36 @@
 
 struct query_waiter {
 	struct ib_at_waiter waiter;
-	struct list_head node;
 	struct ib_at_shared_query *shared;
 	bool urgent;
 };
 
-DEFINE_SPINLOCK(ib_at_query_lock);
-static DEFINE_HASHTABLE(queries, 12);
-static DEFINE_HASHTABLE(queries_by_peer, 10);
+/* One port's shared queries that have not ended. */
+struct ib_at_queries {
+	DECLARE_HASHTABLE(by_key, 11);
+	DECLARE_HASHTABLE(by_peer, 10);
+};
 
 static u32 shared_query_hash(const struct ib_at_key *key)
 {
 	return ib_at_key_hash(key, sizeof(*key), 0);
 }
 
-struct ib_at_shared_query *ib_at_shared_query_find(const struct ib_at_key *key)
+static struct ib_at_shared_query *find(struct ib_at_port *port, const struct ib_at_key *key)
 {
 	struct ib_at_shared_query *shared;
 
-	lockdep_assert_held(&ib_at_query_lock);
+	lockdep_assert_held(&port->query_lock);
 
-	hash_for_each_possible(queries, shared, node, shared_query_hash(key))
+	hash_for_each_possible(port->queries->by_key, shared, node, shared_query_hash(key))
 		if (!shared->invalidated && ib_at_key_equal(&shared->key, key))
 			return shared;
 	return NULL;
+}
+
+struct ib_at_shared_query *ib_at_shared_query_find(const struct ib_at_question *question)
+{
+	return find(question->state->port, &question->key);
 }
 
 void ib_at_shared_query_free(struct kref *ref)
@@ -46,24 +52,22 @@ void ib_at_shared_query_free(struct kref *ref)
 	struct ib_at_shared_query *shared = container_of(ref, struct ib_at_shared_query, query.ref);
 
 	kfree(shared->answer);
-	kfree(shared);
+	kfree_rcu(shared, rcu);
 }
 
+/* The caller wakes the waiters. */
 static void shared_query_end(struct ib_at_shared_query *shared)
 {
 	struct ib_at_answer *entry;
-	struct query_waiter *member;
 
-	lockdep_assert_held(&ib_at_query_lock);
+	lockdep_assert_held(&shared->port->query_lock);
 
 	shared->ended = true;
 	hash_del(&shared->node);
-	hash_del(&shared->by_peer);
+	hash_del_rcu(&shared->by_peer);
 	ib_at_sa_cancel(&shared->query);
 	if (shared->type->ended)
 		shared->type->ended(shared);
-	list_for_each_entry(member, &shared->waiters, node)
-		ib_at_waiter_wake(&member->waiter);
 
 	/* After a refusal no hit tries again, or each would. The entry expires instead. */
 	if (shared->refresh && !shared->reason) {
@@ -91,9 +95,8 @@ void ib_at_answer_store(const struct ib_at_query_type *type, struct ib_at_port *
 	answer->peer = NULL;
 }
 
-/* End a shared query with an answer, which it takes over. */
-void ib_at_shared_query_answer(struct ib_at_shared_query *shared, struct ib_at_answer *answer,
-			       u32 generation)
+static void end_with_answer(struct ib_at_shared_query *shared, struct ib_at_answer *answer,
+			    u32 generation)
 {
 	answer->key = shared->key;
 	answer->time = jiffies;
@@ -102,6 +105,14 @@ void ib_at_shared_query_answer(struct ib_at_shared_query *shared, struct ib_at_a
 	if (!shared->invalidated)
 		ib_at_answer_store(shared->type, shared->port, answer, shared->trusted);
 	shared_query_end(shared);
+}
+
+/* End a shared query with an answer, which it takes over. Its waiters need the lock to see it. */
+void ib_at_shared_query_answer(struct ib_at_shared_query *shared, struct ib_at_answer *answer,
+			       u32 generation)
+{
+	ib_at_wake_up(&shared->waiters);
+	end_with_answer(shared, answer, generation);
 }
 
 void ib_at_shared_query_done(struct ib_at_sa_query *query, struct ib_at_sa_reply *reply)
@@ -119,17 +130,18 @@ void ib_at_shared_query_done(struct ib_at_sa_query *query, struct ib_at_sa_reply
 			reply->reason = IB_AT_NO_MEMORY;
 	}
 
-	spin_lock_bh(&ib_at_query_lock);
+	spin_lock_bh(&shared->port->query_lock);
 	if (shared->ended) {
 		kfree(answer);
 	} else if (answer) {
-		ib_at_shared_query_answer(shared, answer, reply->generation);
+		end_with_answer(shared, answer, reply->generation);
 	} else {
 		shared->reason = reply->reason;
 		shared->sa_status = reply->status;
 		shared_query_end(shared);
 	}
-	spin_unlock_bh(&ib_at_query_lock);
+	spin_unlock_bh(&shared->port->query_lock);
+	ib_at_wake_up_here(&shared->waiters);
 }
 
 /* With no waiter left, what was sent is still heard and cached. */
@@ -141,7 +153,7 @@ static void shared_query_set_effort(struct ib_at_shared_query *shared)
 		effort.max_gap_ms = shared->max_gap_ms;
 	else
 		effort.class = shared->refresh ? IB_AT_SA_REFRESH : IB_AT_SA_BACKGROUND;
-	if (list_empty(&shared->waiters))
+	if (!shared->waiter_count)
 		effort.max_sends = shared->refresh ? REFRESH_SENDS : 1;
 	ib_at_sa_set_effort(&shared->query, effort);
 }
@@ -150,6 +162,7 @@ static void shared_query_set_effort(struct ib_at_shared_query *shared)
 static struct ib_at_shared_query *shared_query_create(const struct ib_at_question *question)
 {
 	struct ib_at_shared_query *shared = kzalloc(sizeof(*shared), GFP_ATOMIC | __GFP_NOWARN);
+	struct ib_at_queries *queries = question->state->port->queries;
 
 	if (!shared)
 		return NULL;
@@ -158,10 +171,10 @@ static struct ib_at_shared_query *shared_query_create(const struct ib_at_questio
 	shared->key = question->key;
 	shared->sgid = *question->sgid;
 	shared->flags = question->flags;
-	INIT_LIST_HEAD(&shared->waiters);
+	ib_at_wait_queue_init(&shared->waiters);
 	ib_at_sa_query_init(&shared->query, shared->port->sa, &shared->type->query);
-	hash_add(queries, &shared->node, shared_query_hash(&shared->key));
-	hash_add(queries_by_peer, &shared->by_peer, ib_at_peer_key(&shared->key.peer));
+	hash_add(queries->by_key, &shared->node, shared_query_hash(&shared->key));
+	hash_add_rcu(queries->by_peer, &shared->by_peer, ib_at_peer_key(&shared->key.peer));
 	return shared;
 }
 
@@ -182,9 +195,9 @@ void ib_at_refresh(const struct ib_at_question *question, struct ib_at_answer *e
 
 	if (entry && READ_ONCE(entry->refreshing))
 		return;
-	spin_lock_bh(&ib_at_query_lock);
+	spin_lock_bh(&question->state->port->query_lock);
 	if (ib_at_cache_find(cache, &question->key) != entry ||
-	    ib_at_shared_query_find(&question->key) || ib_at_recall(question, true))
+	    ib_at_shared_query_find(question) || ib_at_recall(question, true))
 		goto unlock;
 	shared = shared_query_create(question);
 	if (shared) {
@@ -197,7 +210,7 @@ void ib_at_refresh(const struct ib_at_question *question, struct ib_at_answer *e
 		shared_query_send(shared);
 	}
 unlock:
-	spin_unlock_bh(&ib_at_query_lock);
+	spin_unlock_bh(&question->state->port->query_lock);
 }
 
 static void member_release(struct ib_at_waiter *waiter)
@@ -205,17 +218,16 @@ static void member_release(struct ib_at_waiter *waiter)
 	struct query_waiter *member = container_of(waiter, struct query_waiter, waiter);
 	struct ib_at_shared_query *shared = member->shared;
 
-	spin_lock_bh(&ib_at_query_lock);
-	list_del(&member->node);
+	spin_lock_bh(&shared->port->query_lock);
 	if (!shared->ended) {
 		shared->urgent -= member->urgent;
-		if (list_empty(&shared->waiters) && !shared->refresh &&
+		if (!--shared->waiter_count && !shared->refresh &&
 		    (shared->parked || ib_at_sa_unqueue(&shared->query)))
 			shared_query_end(shared);
 		else
 			shared_query_set_effort(shared);
 	}
-	spin_unlock_bh(&ib_at_query_lock);
+	spin_unlock_bh(&shared->port->query_lock);
 
 	ib_at_sa_query_put(&shared->query);
 	kfree(member);
@@ -234,7 +246,7 @@ struct ib_at_shared_query *ib_at_shared_query_join(struct ib_at_attempt *attempt
 						   const struct ib_at_question *question)
 {
 	struct query_waiter *member = kmalloc(sizeof(*member), GFP_ATOMIC | __GFP_NOWARN);
-	struct ib_at_shared_query *existing = ib_at_shared_query_find(&question->key);
+	struct ib_at_shared_query *existing = ib_at_shared_query_find(question);
 	struct ib_at_shared_query *shared = NULL;
 
 	if (member)
@@ -244,11 +256,11 @@ struct ib_at_shared_query *ib_at_shared_query_join(struct ib_at_attempt *attempt
 		return NULL;
 	}
 
-	ib_at_waiter_add(attempt, &member->waiter, member_release);
+	ib_at_waiter_add(attempt, &member->waiter, &shared->waiters, member_release);
 	member->shared = shared;
 	member->urgent = !ib_at_in_background(attempt->req);
 	kref_get(&shared->query.ref);
-	list_add_tail(&member->node, &shared->waiters);
+	shared->waiter_count++;
 	if (member->urgent) {
 		if (!shared->urgent++ || max_gap_ms(attempt) < shared->max_gap_ms)
 			shared->max_gap_ms = max_gap_ms(attempt);
@@ -292,7 +304,8 @@ struct ib_at_shared_query *ib_at_shared_query_joined(struct ib_at_attempt *attem
  * Is there a query for @key or for a sibling? Sets @key to that of the one which
  * the request has joined, or else of one that is running, its own by choice.
  */
-bool ib_at_shared_query_find_sibling(struct ib_at_attempt *attempt, struct ib_at_key *key)
+bool ib_at_shared_query_find_sibling(struct ib_at_attempt *attempt, struct ib_at_port *port,
+				     struct ib_at_key *key)
 {
 	unsigned int left = IB_AT_SIBLING_SEARCH_MAX;
 	struct ib_at_waiter *waiter = NULL;
@@ -305,9 +318,10 @@ bool ib_at_shared_query_find_sibling(struct ib_at_attempt *attempt, struct ib_at
 		if (ib_at_key_is_sibling(shared->key, &plain))
 			goto found;
 	}
-	if (ib_at_shared_query_find(key))
+	if (find(port, key))
 		return true;
-	hash_for_each_possible(queries_by_peer, shared, by_peer, ib_at_peer_key(&key->peer)) {
+	hash_for_each_possible(port->queries->by_peer, shared, by_peer,
+			       ib_at_peer_key(&key->peer)) {
 		if (!shared->invalidated && ib_at_key_is_sibling(shared->key, &plain))
 			goto found;
 		if (!--left)
@@ -320,33 +334,59 @@ found:
 	return true;
 }
 
-/* Keep replies that are now in flight out of the cache. Drop its entries after this. */
-void ib_at_queries_invalidate(const struct ib_at_cache_filter *filter)
+static void invalidate_if_matching(struct ib_at_shared_query *shared,
+				   const struct ib_at_cache_filter *filter)
+{
+	if (!ib_at_filter_matches(filter, &shared->key))
+		return;
+	spin_lock_bh(&shared->port->query_lock);
+	shared->invalidated = true;
+	spin_unlock_bh(&shared->port->query_lock);
+}
+
+/*
+ * Keep replies that are now in flight out of the cache. Drop its entries after this:
+ * a query stores its answer before it leaves the index. Under RCU.
+ */
+void ib_at_queries_invalidate(struct ib_at_port *port, const struct ib_at_cache_filter *filter)
 {
 	struct ib_at_shared_query *shared;
 	unsigned int bucket;
 
-	spin_lock_bh(&ib_at_query_lock);
 	if (filter->peer)
-		hash_for_each_possible(queries_by_peer, shared, by_peer,
-				       ib_at_peer_key(filter->peer))
-			shared->invalidated |= ib_at_filter_matches(filter, &shared->key);
+		hash_for_each_possible_rcu(port->queries->by_peer, shared, by_peer,
+					   ib_at_peer_key(filter->peer))
+			invalidate_if_matching(shared, filter);
 	else
-		hash_for_each(queries, bucket, shared, node)
-			shared->invalidated |= ib_at_filter_matches(filter, &shared->key);
-	spin_unlock_bh(&ib_at_query_lock);
+		hash_for_each_rcu(port->queries->by_peer, bucket, shared, by_peer)
+			invalidate_if_matching(shared, filter);
+	/* So that the caller sees what a query that has just left has stored. */
+	spin_lock_bh(&port->query_lock);
+	spin_unlock_bh(&port->query_lock);
 }
 
-/* End a port's shared queries with no answer, so that their requests start over. */
-void ib_at_queries_restart(const struct ib_at_port *port)
+/* End a port's shared queries with no answer, so that their requests start over. Sleeps. */
+void ib_at_queries_restart(struct ib_at_port *port)
 {
 	struct ib_at_shared_query *shared;
 	struct hlist_node *next;
 	unsigned int bucket;
 
-	spin_lock_bh(&ib_at_query_lock);
-	hash_for_each_safe(queries, bucket, next, shared, node)
-		if (shared->port == port)
+	for (bucket = 0; bucket < HASH_SIZE(port->queries->by_key); bucket++) {
+		if (hlist_empty(&port->queries->by_key[bucket]))
+			continue;
+		spin_lock_bh(&port->query_lock);
+		hlist_for_each_entry_safe(shared, next, &port->queries->by_key[bucket], node) {
+			ib_at_wake_up(&shared->waiters);
 			shared_query_end(shared);
-	spin_unlock_bh(&ib_at_query_lock);
+		}
+		spin_unlock_bh(&port->query_lock);
+		cond_resched();
+	}
+}
+
+/* To be freed with kvfree(). */
+struct ib_at_queries *ib_at_queries_create(void)
+{
+	return kvzalloc(sizeof(struct ib_at_queries), GFP_KERNEL | __GFP_NOWARN);
 }

@@ -71,13 +71,15 @@ struct ib_at_question {
  * struct ib_at_shared_query - one query that any number of requests wait for
  * @query: referenced until the shared query ends, and by each waiter
  * @type: its kind
- * @port: its port, which is there until the shared query ends
+ * @port: its port, which is there until it has ended and its waiters have left
  * @key: the question
  * @sgid: the local GID
  * @flags: those of the question that began it
- * @node: in the table of shared queries, until it ends
- * @by_peer: in their index, likewise
+ * @rcu: frees it
  * @waiters: the requests' waiters
+ * @node: in its port's table of shared queries, until it ends
+ * @by_peer: in their index, likewise; also read under RCU
+ * @waiter_count: the waiters that have not been released
  * @urgent: how many of them are not in the background
  * @max_gap_ms: the longest wait between sends that suits them all
  * @table: the table that it belongs to, if any
@@ -95,7 +97,7 @@ struct ib_at_question {
  * @sa_status: the MAD's status
  * @answer: its own copy
  *
- * ib_at_query_lock guards all from @node on. None of it changes after @ended.
+ * The port's query lock guards all from @node on. The outcome does not change after @ended.
  */
 struct ib_at_shared_query {
 	struct ib_at_sa_query query;
@@ -104,9 +106,11 @@ struct ib_at_shared_query {
 	struct ib_at_key key;
 	union ib_gid sgid;
 	u32 flags;
+	struct rcu_head rcu;
+	struct ib_at_wait_queue waiters;
 	struct hlist_node node;
 	struct hlist_node by_peer;
-	struct list_head waiters;
+	unsigned int waiter_count;
 	unsigned int urgent;
 	unsigned int max_gap_ms;
 	struct ib_at_path_table *table;
@@ -124,8 +128,6 @@ struct ib_at_shared_query {
 	struct ib_at_answer *answer;
 };
 
-extern spinlock_t ib_at_query_lock;
-
 static inline struct ib_at_shared_query *ib_at_shared_query_of(struct ib_at_sa_query *query)
 {
 	return container_of(query, struct ib_at_shared_query, query);
@@ -140,8 +142,9 @@ static inline bool ib_at_recall(const struct ib_at_question *question, bool trus
 
 void ib_at_shared_query_done(struct ib_at_sa_query *query, struct ib_at_sa_reply *reply);
 void ib_at_shared_query_free(struct kref *ref);
-struct ib_at_shared_query *ib_at_shared_query_find(const struct ib_at_key *key);
-bool ib_at_shared_query_find_sibling(struct ib_at_attempt *attempt, struct ib_at_key *key);
+struct ib_at_shared_query *ib_at_shared_query_find(const struct ib_at_question *question);
+bool ib_at_shared_query_find_sibling(struct ib_at_attempt *attempt, struct ib_at_port *port,
+				     struct ib_at_key *key);
 void ib_at_answer_store(const struct ib_at_query_type *type, struct ib_at_port *port,
 			struct ib_at_answer *answer, bool trusted);
 void ib_at_shared_query_answer(struct ib_at_shared_query *shared, struct ib_at_answer *answer,
@@ -151,7 +154,8 @@ struct ib_at_shared_query *ib_at_shared_query_joined(struct ib_at_attempt *attem
 struct ib_at_shared_query *ib_at_shared_query_join(struct ib_at_attempt *attempt,
 						   const struct ib_at_question *question);
 void ib_at_refresh(const struct ib_at_question *question, struct ib_at_answer *entry);
-void ib_at_queries_invalidate(const struct ib_at_cache_filter *filter);
-void ib_at_queries_restart(const struct ib_at_port *port);
+void ib_at_queries_invalidate(struct ib_at_port *port, const struct ib_at_cache_filter *filter);
+void ib_at_queries_restart(struct ib_at_port *port);
+struct ib_at_queries *ib_at_queries_create(void);
 
 #endif

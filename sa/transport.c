@@ -62,7 +62,7 @@ struct ib_at_sm *ib_at_sm_create(struct ib_at_sa_transport *transport,
 		rdma_ah_set_interface_id(&attr, cpu_to_be64(IB_SA_WELL_KNOWN_GUID));
 	}
 
-	sm = kmalloc(sizeof(*sm), GFP_NOIO);
+	sm = kmalloc(sizeof(*sm), GFP_KERNEL);
 	if (!sm)
 		return NULL;
 	sm->ah = rdma_create_ah(transport->agent->qp->pd, &attr, RDMA_CREATE_AH_SLEEPABLE);

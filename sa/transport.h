@@ -84,7 +84,7 @@ struct ib_at_sa_query {
 	struct ib_at_sa_effort effort;
 	ktime_t sent_at;
 	unsigned long resend_at;
-	u32 seq;
+	u64 seq;
 	unsigned int sends;
 	unsigned int losses;
 	u8 state;
@@ -108,7 +108,7 @@ struct ib_at_sa_listener {
 	struct ib_at_sa_query *query;
 	struct ib_at_sm *sm;
 	ktime_t sent_at;
-	u32 seq;
+	u64 seq;
 	bool shared;
 };
 

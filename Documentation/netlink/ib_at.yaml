@@ -15,6 +15,9 @@ doc: |
   request. While a reply is outstanding, a read waits up to 20 ms and gives an
   NLMSG_NOOP. Closing the socket cancels what is left.
 
+  The other dumps are never interrupted. What exists throughout is listed once;
+  what comes or goes meanwhile may be left out.
+
 definitions:
   - name: max-targets
     type: const

@@ -5,9 +5,24 @@
 # shellcheck source=tests/guest/failslab.sh
 . /tests/guest/failslab.sh
 
+# Only that kernel has this file, and it has neither lockdep nor fault injection.
+KCSAN=/sys/kernel/debug/kcsan
+
+# addresses_of SYMBOL...: separated by commas.
+addresses_of() {
+	local names=$*
+
+	grep -E " (${names// /|})(\s|\$)" /proc/kallsyms | sed 's/^/0x/; s/ .*//' | xargs | tr ' ' ,
+}
+
 # stress_start [PARAMETER...]
 stress_start() {
-	on a insmod /modules/ib_at_stress.ko "seed=$RANDOM" "guids=$(guid_of b),$(guid_of c)" "$@"
+	local reclaim=()
+
+	[[ -e $KCSAN ]] || reclaim=("reclaim_map=${RECLAIM_MAP:=$(addresses_of __fs_reclaim_map)}"
+		"reclaim_queues=$(addresses_of ib_at_wq ib_at_port_wq ib_at_callback_wq)")
+	on a insmod /modules/ib_at_stress.ko "seed=$RANDOM" "guids=$(guid_of b),$(guid_of c)" \
+		"${reclaim[@]}" "$@"
 }
 
 # The one SM that runs between disturbances.
@@ -140,6 +155,20 @@ fault_burst() {
 	pick "way=gid dgid=fe80::2:c904:0:1 peers=20 "{fresh=1,confirm=1} \
 		"way=cm dst=192.0.2.2" "way=tree-gid dgid=fe80::2:c904:0:1 peers=20 one_way=1"
 	ulp a run "$PICK" service=1 services=3 count=20 timeout=500
+}
+
+# More than are woken, parked or settled in one batch.
+fault_crowd() {
+	pick "way=gid dgid=fe80::2:c904:0:1 peers=300" "dst=192.0.2.2 fresh=1" dst=192.0.2.4
+	ulp a start "$PICK" count=300 timeout=1000
+	pick flush event neighbours
+	"fault_$PICK" || true
+	ulp a finish
+}
+
+fault_listing() {
+	on b ibat local >/dev/null
+	on a ibat cache show >/dev/null
 }
 
 fault_reload() {

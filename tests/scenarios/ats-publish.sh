@@ -167,10 +167,10 @@ test_unloading_withdraws() {
 	eventually 3 holds $A "$BASE"
 }
 
-test_unloading_waits_a_second_for_a_dead_sa() {
+test_unloading_waits_two_seconds_for_a_dead_sa() {
 	ctl sa drop 100
 	timed rmmod ib_at
-	between "$TOOK_MS" 1000 1500
+	between "$TOOK_MS" 2000 2500
 	ctl sa clear
 	holds $A "$BASE"
 	insmod /modules/ib_at.ko
@@ -201,14 +201,14 @@ test_removing_a_device_withdraws() {
 	holds fe80::2:c903:0:c00 ''
 }
 
-test_removing_a_device_waits_a_second_for_a_dead_sa() {
+test_removing_a_device_waits_two_seconds_for_a_dead_sa() {
 	host d
 	up d ib0 192.0.2.4/24 192.0.2.5/24 192.0.2.6/24
 	published d
 	ctl sa only d 1 attr 0x31
 	ctl sa drop 100
 	timed ctl del d
-	between "$TOOK_MS" 1000 1900
+	between "$TOOK_MS" 2000 2900
 }
 
 test_of_300_addresses_all_resolve_by_arp_and_256_are_published() {

@@ -6,6 +6,8 @@
  * 192.0.2.2 and 2001:db8::2 are only ever at guids[0]. 192.0.2.3 moves between
  * the two GUIDs, and nobody has 192.0.2.4. Nor has anybody 192.0.2.5, but a thread
  * flips its neighbour entry between two addresses that share no byte.
+ *
+ * One more thread never cancels, and expects each request to end by its deadline.
  */
 
 #include <linux/delay.h>
@@ -27,6 +29,8 @@
 #define SECOND_BYTE	0x22
 /* Far past any deadline here. */
 #define DRAIN_TIME	(120 * HZ)
+/* How late a starved emulator may be. */
+#define LATE_TIME	(30 * HZ)
 
 enum kind { ADDR, ROUTE, PATHS, REVERSE, VERIFY, VALIDATE, KINDS };
 
@@ -77,12 +81,18 @@ MODULE_PARM_DESC(flip_fails, "The flipping neighbour also fails, so that request
 static bool drain;
 module_param(drain, bool, 0);
 MODULE_PARM_DESC(drain, "At unload, check that every request ends without being cancelled");
+static unsigned long reclaim_map;
+module_param(reclaim_map, ulong, 0);
+MODULE_PARM_DESC(reclaim_map, "The address of lockdep's map for reclaim");
+static unsigned long reclaim_queues[4];
+module_param_array(reclaim_queues, ulong, NULL, 0);
+MODULE_PARM_DESC(reclaim_queues, "Addresses of pointers to work queues that reclaim may wait for");
 
 static struct net *net;
 static struct ib_at_client client;
-static struct worker workers[THREADS];
+static struct worker workers[THREADS + 1];
 static struct task_struct *flipper;
-static atomic_t requests, answers, callbacks, cancels, firsts, seconds;
+static atomic_t requests, answers, callbacks, cancels, awaited, firsts, seconds;
 
 static void check_flipping(const struct ib_at_addr *addr)
 {
@@ -274,6 +284,29 @@ static int work(void *data)
 	return 0;
 }
 
+static int work_patiently(void *data)
+{
+	struct worker *worker = data;
+	struct object *object = kzalloc(sizeof(*object), GFP_KERNEL | __GFP_NOFAIL);
+
+	worker->objects[0] = object;
+	ib_at_req_init(&object->req, &client, done, 0);
+	while (!kthread_should_stop()) {
+		unsigned long limit;
+
+		object_start(worker, object);
+		/* The callback submits up to twice more. */
+		limit = jiffies + 3 * msecs_to_jiffies(object->args.addr.timeout_ms) + LATE_TIME;
+		do {
+			msleep(20);
+		} while (atomic_read(&object->due) && !kthread_should_stop() &&
+			 !WARN_ON(time_after(jiffies, limit)));
+		atomic_inc(&awaited);
+		object_stop(object);
+	}
+	return 0;
+}
+
 static void flip_once(unsigned int turn)
 {
 	__be32 ip = htonl(NETWORK + FLIPPING_HOST);
@@ -326,31 +359,46 @@ static void stop(void)
 
 	if (!IS_ERR_OR_NULL(flipper))
 		kthread_stop(flipper);
-	for (worker = workers; worker < workers + THREADS; worker++)
+	for (worker = workers; worker <= workers + THREADS; worker++)
 		if (!IS_ERR_OR_NULL(worker->task))
 			kthread_stop(worker->task);
-	for (worker = workers; drain && worker < workers + THREADS; worker++)
+	for (worker = workers; drain && worker <= workers + THREADS; worker++)
 		wait_for_ends(worker);
 	/* Otherwise with requests still pending. */
 	ib_at_unregister_client(&client);
-	for (worker = workers; worker < workers + THREADS; worker++)
+	for (worker = workers; worker <= workers + THREADS; worker++)
 		for (i = 0; i < SLOTS; i++)
 			kfree(worker->objects[i]);
 	put_net(net);
-	pr_info("ib_at_stress: %d requests, %d answers, %d callbacks, %d cancels, %d first, %d second\n",
+	pr_info("ib_at_stress: %d requests, %d answers, %d callbacks, %d cancels, %d awaited, %d first, %d second\n",
 		atomic_read(&requests), atomic_read(&answers), atomic_read(&callbacks),
-		atomic_read(&cancels), atomic_read(&firsts), atomic_read(&seconds));
+		atomic_read(&cancels), atomic_read(&awaited), atomic_read(&firsts),
+		atomic_read(&seconds));
+}
+
+/* From here on, lockdep reports any work of these queues that could itself wait for reclaim. */
+static void wait_as_reclaim_would(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(reclaim_queues) && reclaim_queues[i]; i++) {
+		lock_map_acquire((struct lockdep_map *)reclaim_map);
+		flush_workqueue(*(struct workqueue_struct **)reclaim_queues[i]);
+		lock_map_release((struct lockdep_map *)reclaim_map);
+	}
 }
 
 static int __init start(void)
 {
 	unsigned int i;
 
+	wait_as_reclaim_would();
 	net = get_net(current->nsproxy->net_ns);
 	ib_at_register_client(&client);
-	for (i = 0; i < THREADS; i++) {
-		prandom_seed_state(&workers[i].random, seed * THREADS + i);
-		workers[i].task = kthread_run(work, &workers[i], "ib_at_stress/%u", i);
+	for (i = 0; i <= THREADS; i++) {
+		prandom_seed_state(&workers[i].random, seed * (THREADS + 1) + i);
+		workers[i].task = kthread_run(i < THREADS ? work : work_patiently, &workers[i],
+					      "ib_at_stress/%u", i);
 		if (IS_ERR(workers[i].task)) {
 			stop();
 			return PTR_ERR(workers[i].task);

@@ -106,6 +106,47 @@ test_confirmation() {
 	param path_confirm_ms 100
 }
 
+# with_no_memory 'OPTION...' KEY=VALUE...
+with_no_memory() {
+	fail_some 100
+	ulp a run "$1"
+	fail_some 0
+	has "${@:2}"
+}
+
+test_known_peer_is_answered_with_no_memory_at_all() {
+	local by_gid="way=gid dgid=$B_GID"
+
+	cold
+	ulp a run dst=192.0.2.2 service=1
+	ulp a run dst=192.0.2.2 service=2
+	sleep 1
+	with_no_memory 'dst=192.0.2.2 service=1' ok=1 cached=1 "dlid=$(lid_of b)"
+	with_no_memory 'dst=192.0.2.2 service=1 confirm=1' ok=1 cached=1 confirmed=0
+	param path_ttl_s 1
+	with_no_memory 'dst=192.0.2.2 service=1 confirm=1' ok=1 stale=1 "dlid=$(lid_of b)"
+	with_no_memory "$by_gid service=3" ok=1 stale=1 "dlid=$(lid_of b)"
+	with_no_memory "$by_gid service=1 fresh=1" error=-ENOMEM
+	with_no_memory 'way=gid dgid=fe80::2:c904:0:1' error=-ENOMEM
+	param path_ttl_s 60
+}
+
+expired() {
+	param path_ttl_s 60
+	warm
+	param path_ttl_s 0
+}
+
+is_answered() {
+	ulp a run way=gid dgid=$B_GID confirm=1
+	has ok=1
+}
+
+test_expired_entry_is_answered_whichever_allocation_fails() {
+	sweep expired is_answered
+	param path_ttl_s 60
+}
+
 burst() {
 	ulp a run way=gid dgid=fe80::2:c904:0:1 peers=4 count=4
 	[[ $(field ok) == 4 ]] || has ok=3 error=-ENOMEM

@@ -6,13 +6,13 @@
 #
 #   a --- switch --- b, c, two SMs, and 20 bare ports
 
+# shellcheck source=tests/guest/ats.sh
+. /tests/guest/ats.sh
 # shellcheck source=tests/guest/storm.sh
 . /tests/guest/storm.sh
 
-KCSAN=/sys/kernel/debug/kcsan
 FAULTS=(link own_hca namespace p_keys lid failover reload address{,} neighbours{,} event{,}
-	packets{,,} parameter{,,,} flush burst{,} killed_ibat)
-# The kernel with KCSAN has no fault injection.
+	packets{,,} parameter{,,,} flush burst{,} killed_ibat crowd listing)
 [[ -e $KCSAN ]] || FAULTS+=(allocations{,})
 
 setup() {
@@ -67,6 +67,41 @@ test_neighbour_updates_race_completion_and_cancel() {
 	stress_stop
 	positive "$(field callbacks)"
 	positive "$(field cancels)"
+}
+
+# has_risen BY FROM COMMAND...
+has_risen() { (($("${@:3}") >= $2 + $1)); }
+
+# renewed_since MICROSECONDS: uses port1's entry, which must be younger than that moment.
+renewed_since() {
+	local now=${EPOCHREALTIME/./}
+
+	answers a path gid fe80::2:c904:0:1 no-confirm
+	answers a cache show gid fe80::2:c904:0:1
+	(($(field age_ms) < (now - $1) / 1000))
+}
+
+# The callers would keep the SA busy for 150 s.
+test_refreshes_and_renewals_get_through_a_queue_of_callers() {
+	local sets
+
+	answers a path gid fe80::2:c904:0:1
+	param path_batch 0
+	param ats_lease_s 10
+	ctl sa only a 1
+	ctl sa rate 20
+	ulp a start way=gid dgid=fe80::2:c904:1:1 peers=3000 count=3000 timeout=600000
+	sets=$(ats_sets a)
+	param path_refresh_s 0
+	ctl probes ignore port1 1 1
+	eventually 60 renewed_since "${EPOCHREALTIME/./}"
+	eventually 60 has_risen 4 "$sets" ats_sets a
+	ulp a cancel
+	positive "$(field cancelled)"
+	ctl probes ignore port1 1 0
+	param path_refresh_s 5
+	param path_batch 128
+	param ats_lease_s 900
 }
 
 # disturb FAULT SEED: one that loses its own race, as a flush can, is not counted.
@@ -143,6 +178,7 @@ test_storm_breaks_no_promise_and_leaves_answers_right() {
 	sort /tmp/faults | uniq -c | xargs
 	positive "$(field answers)"
 	positive "$(field cancels)"
+	positive "$(field awaited)"
 	if [[ -e $KCSAN ]]; then
 		grep -E '^setup_watchpoints: [1-9]' $KCSAN
 	fi
