@@ -87,6 +87,7 @@ static LIST_HEAD(notifiers);
 
 static DEFINE_SPINLOCK(hints_lock);
 static struct hints hints;
+static atomic_t stack_events;
 
 static void (*table_changed)(const struct ib_at_endpoint *local);
 static struct delayed_work scan_soon, scan_later;
@@ -197,6 +198,12 @@ static void hint_add(const struct net *net, int ifindex, const struct in6_addr *
 	spin_unlock_bh(&hints_lock);
 }
 
+static void look_again(const struct interface *interface, const struct in6_addr *ip)
+{
+	hint_add(interface->netif.net, interface->netif.ifindex, ip);
+	queue_delayed_work(ib_at_upkeep_wq, &scan_later, LOOK_AGAIN);
+}
+
 static struct address *address_find(const struct interface *interface, const struct in6_addr *ip)
 {
 	struct address *address;
@@ -265,6 +272,7 @@ static void remove_unseen(struct interface *interface, const struct in6_addr *on
 /* Bring the interface's addresses up to date, or @only that one. */
 static int scan_addresses(struct interface *interface, const struct in6_addr *only)
 {
+	int events = atomic_read(&stack_events);
 	struct ib_at_ifaddr *all, *found;
 	struct address *address;
 	unsigned int count;
@@ -273,6 +281,9 @@ static int scan_addresses(struct interface *interface, const struct in6_addr *on
 	all = ib_at_ifaddrs_read(&interface->netif, only, &count);
 	if (!all)
 		return -ENOMEM;
+	/* An ioctl moves an IPv4 address with no grace period, and a walk may then skip others. */
+	if (atomic_add_return(0, &stack_events) != events)
+		look_again(interface, NULL);
 
 	pass++;
 	for (found = all; found < all + count; found++) {
@@ -286,10 +297,8 @@ static int scan_addresses(struct interface *interface, const struct in6_addr *on
 	for (found = all; found < all + count && !ret; found++) {
 		if (!address_find(interface, &found->ip))
 			ret = address_add(interface, found);
-		if (found->dad_running) {
-			hint_add(interface->netif.net, interface->netif.ifindex, &found->ip);
-			queue_delayed_work(ib_at_upkeep_wq, &scan_later, LOOK_AGAIN);
-		}
+		if (found->dad_running)
+			look_again(interface, &found->ip);
 	}
 	kvfree(all);
 	return ret;
@@ -348,9 +357,9 @@ static void interface_move(struct interface *interface, const struct ib_at_endpo
 
 	if (!memcmp(&interface->netif.local, local, offsetofend(struct ib_at_endpoint, gid_index)))
 		return;
-	write_seqlock_bh(&endpoint_lock);
+	write_seqlock_irq(&endpoint_lock);
 	interface->netif.local = *local;
-	write_sequnlock_bh(&endpoint_lock);
+	write_sequnlock_irq(&endpoint_lock);
 	for (family = 0; family < FAMILIES; family++)
 		list_for_each_entry(address, &interface->addresses[family], node)
 			if (usable(address->kind))
@@ -447,6 +456,7 @@ bool ib_at_local_scanned_since(ktime_t time)
 /* @ip may have come or gone on @dev; with NULL, @dev itself may have changed. Any context. */
 void ib_at_local_hint(const struct net_device *dev, const struct in6_addr *ip)
 {
+	atomic_inc(&stack_events);
 	hint_add(dev_net(dev), dev->ifindex, ip);
 	queue_delayed_work(ib_at_upkeep_wq, &scan_soon, SETTLE);
 }

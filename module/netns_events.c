@@ -11,9 +11,13 @@
 /* Before any part of the namespace is taken down. Unloading calls it for the living too. */
 static void net_pre_exit(struct net *net)
 {
+	struct ib_at_cache_filter filter = { .net = ib_at_net_key(net) };
+
 	ib_at_requests_end(net);
 	ib_at_local_net_exit(net);
-	ib_at_invalidate(&(struct ib_at_cache_filter){ .net = ib_at_net_key(net) });
+	/* Until an entry has gone, a late probe can refresh it. Another namespace gets this key. */
+	ib_at_invalidate(&filter);
+	ib_at_invalidate(&filter);
 }
 
 static struct pernet_operations net_ops = { .pre_exit = net_pre_exit };

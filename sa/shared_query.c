@@ -286,13 +286,13 @@ struct ib_at_shared_query *ib_at_shared_query_joined(struct ib_at_attempt *attem
 	while ((waiter = ib_at_waiter_next(attempt, waiter, member_release))) {
 		struct query_waiter *member = container_of(waiter, struct query_waiter, waiter);
 		struct ib_at_shared_query *shared = member->shared;
-		const struct ib_at_answer *answer = shared->answer;
 
+		/* With another key it may be another port's, whose lock we do not hold. */
 		if (!ib_at_key_equal(&shared->key, &question->key))
 			continue;
 		if (shared->ended && !shared->reason &&
-		    (!answer ||
-		     ib_at_generation_invalid(&question->state->gens, answer->generation)))
+		    (!shared->answer ||
+		     ib_at_generation_invalid(&question->state->gens, shared->answer->generation)))
 			return NULL;
 		waiter->wanted = true;
 		return shared;

@@ -338,37 +338,36 @@ bool ib_at_path_table_has(const struct ib_at_question *question)
 	return table && ib_at_table_is_young(table) && find_slot(table, &question->key.peer);
 }
 
-static bool drop_one(struct ib_at_port *port, const struct ib_at_cache_filter *filter)
+static struct ib_at_path_table *first_invalidated(struct ib_at_tables *tables)
 {
 	struct ib_at_path_table *table;
-	bool found = false;
 
-	spin_lock_bh(&port->query_lock);
-	list_for_each_entry(table, &port->tables->lru, lru) {
-		found = ib_at_filter_matches(filter, &table->key);
-		if (found) {
-			table_drop(table);
-			break;
-		}
-	}
-	spin_unlock_bh(&port->query_lock);
-	return found;
+	list_for_each_entry(table, &tables->lru, lru)
+		if (table->invalidated)
+			return table;
+	return NULL;
 }
 
 /* No path that the SA was asked for before now is used for these. */
 void ib_at_tables_invalidate(struct ib_at_port *port, const struct ib_at_cache_filter *filter)
 {
-	unsigned int left = TABLES_MAX;
+	struct ib_at_path_table *table;
 
+	spin_lock_bh(&port->query_lock);
 	if (filter->peer) {
-		spin_lock_bh(&port->query_lock);
 		WRITE_ONCE(*report_slot(filter->peer), jiffies ?: -1UL);
-		spin_unlock_bh(&port->query_lock);
-		return;
+		goto unlock;
 	}
-	/* Freeing many takes milliseconds. New ones may come as fast as these go. */
-	while (drop_one(port, filter) && --left)
-		;
+	list_for_each_entry(table, &port->tables->lru, lru)
+		table->invalidated |= ib_at_filter_matches(filter, &table->key);
+	/* Freeing many takes milliseconds. */
+	while ((table = first_invalidated(port->tables))) {
+		table_drop(table);
+		spin_unlock_bh(&port->query_lock);
+		spin_lock_bh(&port->query_lock);
+	}
+unlock:
+	spin_unlock_bh(&port->query_lock);
 }
 
 struct ib_at_tables *ib_at_tables_create(struct ib_at_port *port)

@@ -31,6 +31,7 @@
  * @time: when it was asked for those
  * @generation: the port's generation then
  * @used: how many of them have saved a query
+ * @invalidated: it is about to be dropped
  * @dropped: it can no longer be found
  */
 struct ib_at_path_table {
@@ -57,6 +58,7 @@ struct ib_at_path_table {
 	unsigned long time;
 	u32 generation;
 	unsigned int used;
+	bool invalidated;
 	bool dropped;
 };
 
