@@ -28,8 +28,6 @@
 /* Some stacks allow a port 16 outstanding SA MADs, and IPoIB needs its share. */
 #define SILENT_LISTENERS	8U
 #define FIRST_CWND		8U
-/* A reply that follows a resend this closely is taken for that send's. */
-#define PROMPT_US		20000U
 
 /**
  * struct ib_at_sa - one port's SA client
@@ -446,7 +444,7 @@ static void learn_from(struct ib_at_sa *sa, const struct ib_at_sa_listener *list
 
 	/* With one transaction ID, only its timing tells which send a reply is for. */
 	if (listener->shared && answered->seq != seq &&
-	    ktime_us_delta(now, answered->sent_at) <= max(ib_at_rtt_bound(&sa->rtt), PROMPT_US))
+	    ktime_us_delta(now, answered->sent_at) <= ib_at_rtt_prompt(&sa->rtt))
 		seq = answered->seq;
 	else
 		ib_at_rtt_sample(&sa->rtt, ktime_us_delta(now, listener->sent_at));

@@ -7,7 +7,8 @@
 #include "sa/congestion.h"
 
 /* One place for a caller, beside one that other work may have. */
-#define CWND_MIN 2U
+#define CWND_MIN	2U
+#define PROMPT_US	20000U
 
 /* As TCP does, except that a stall is forgotten as soon as replies are quick again. */
 void ib_at_rtt_sample(struct ib_at_rtt *rtt, s64 us)
@@ -21,6 +22,15 @@ void ib_at_rtt_sample(struct ib_at_rtt *rtt, s64 us)
 	}
 	rtt->deviation = (3 * rtt->deviation + abs((s32)(sample - rtt->mean))) / 4;
 	rtt->mean = (7 * rtt->mean + sample) / 8;
+}
+
+/*
+ * A reply that follows a resend this closely is taken for that send's. While a
+ * queue builds up in the SA, the bound is so wide that any reply would be.
+ */
+u32 ib_at_rtt_prompt(const struct ib_at_rtt *rtt)
+{
+	return max(rtt->deviation <= rtt->mean / 2 ? ib_at_rtt_bound(rtt) : 0, PROMPT_US);
 }
 
 /* By one for each reply up to half of @max, and then by one for each window of replies. */

@@ -34,6 +34,7 @@ static inline u32 ib_at_rtt_bound(const struct ib_at_rtt *rtt)
 }
 
 void ib_at_rtt_sample(struct ib_at_rtt *rtt, s64 us);
+u32 ib_at_rtt_prompt(const struct ib_at_rtt *rtt);
 void ib_at_cwnd_grow(struct ib_at_cwnd *cwnd, unsigned int max);
 void ib_at_cwnd_shrink(struct ib_at_cwnd *cwnd);
 unsigned int ib_at_backoff_ms(unsigned int first_ms, unsigned int doublings, unsigned int max_ms,

@@ -115,6 +115,20 @@ test_sa_that_answers_once_a_second_is_not_made_slower_by_a_survey() {
 	between "$(sa_queries a)" 10 55
 }
 
+# Its replies follow our resends by chance, and show no loss.
+test_sa_that_answers_once_a_second_is_not_taken_for_a_lossy_one() {
+	local before
+
+	for _ in {1..6}; do
+		cold rate 1
+		before=$(counter sa_resends)
+		ulp a run way=tree-gid dgid=$PORT1 peers=40 count=40 timeout=300000
+		has ok=40
+		between $(($(counter sa_resends) - before)) 0 3
+		ctl sa clear
+	done
+}
+
 test_sa_that_sheds_old_requests_answers_all_in_the_end() {
 	cold rate 2
 	ctl sa shed 1000
