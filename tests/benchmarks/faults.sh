@@ -35,6 +35,8 @@ compare() {
 		param local_service $SERVICE
 		sleep 70
 		ulp a run $B fresh=1 count=20 serial=1
+		# The probe of a stale neighbour, 5 s on, has IPoIB ask for a path.
+		sleep 10
 		flush a
 		ctl sa only a 1
 		sa_reset

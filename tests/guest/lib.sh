@@ -121,7 +121,22 @@ sm_conf() {
 }
 
 # sm_signal SIGNAL [HCA]: HUP rereads the files and sweeps; STOP silences.
-sm_signal() { kill "-$1" "$(<"/tmp/sm/${2:-sm}/pid")"; }
+process_stopped() {
+	local thread
+
+	for thread in "/proc/$1"/task/*; do
+		[[ $(<"$thread/stat") == *') T '* ]] || return
+	done
+}
+
+# sm_signal SIGNAL [HCA]. The other threads run on until one has taken a STOP.
+sm_signal() {
+	local pid
+
+	pid=$(<"/tmp/sm/${2:-sm}/pid")
+	kill "-$1" "$pid"
+	[[ $1 != STOP ]] || eventually 30 process_stopped "$pid"
+}
 
 process_gone() { [[ ! -e /proc/$1/exe ]]; }
 
