@@ -143,6 +143,8 @@ bench_full_cache() {
 	param path_cache_max 200000
 	param path_refresh_s 1000
 	param path_ttl_s 1000
+	# Else the row would time the probes of 2,000 peers against those of 100.
+	param path_confirm_ms 60000
 	param path_batch 0
 	flush a
 	sleep 2
