@@ -2,8 +2,8 @@
 # shellcheck shell=bash
 # What a host publishes in ATS, and when it takes it back.
 #
-# Host a is a limited member of partition 0x0123. Each test leaves it with the
-# two addresses in BASE.
+# Host a is a limited member of partition 0x0123. Each test ends when the SA holds
+# only BASE for it, or the next test's faults would strike the last withdrawal.
 
 # shellcheck source=tests/guest/ats.sh
 . /tests/guest/ats.sh
@@ -100,6 +100,7 @@ test_a_tentative_address_waits_for_dad() {
 	eventually 6 holds $A "$BASE 2=2001:db8::7"
 	sysctl_on a ipv6/conf/ib0/accept_dad 0
 	del 2001:db8::7/64
+	eventually 3 holds $A "$BASE"
 }
 
 test_a_tentative_address_is_reported() {
@@ -148,6 +149,7 @@ test_an_address_is_pending_until_the_sa_has_it() {
 	ctl sa clear
 	eventually 10 holds $A "$BASE 2=192.0.2.14"
 	del 192.0.2.14/24
+	eventually 3 holds $A "$BASE"
 }
 
 test_an_address_removed_while_its_set_is_unanswered_is_withdrawn() {

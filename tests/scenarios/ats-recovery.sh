@@ -84,6 +84,7 @@ test_an_address_added_in_a_long_outage_is_published_within_10_s() {
 	sm_start
 	within 10 holds $A "$BASE 2=192.0.2.12"
 	ip -n a address del 192.0.2.12/24 dev ib0
+	eventually 3 holds $A "$BASE"
 }
 
 test_leases_are_renewed_at_a_third_to_a_half() {

@@ -155,13 +155,32 @@ test_nobody_depends_on_a_table_and_none_soon_follows_one_that_fails() {
 	equal "$(counter path_batch_fallbacks)" 2
 }
 
-test_lossy_fabric_fails_nobody_who_waits_for_a_table() {
-	ctl sa lose 1
+# lossy_job PERCENT: leaves the one place that there is for a table or its survey free.
+lossy_job() {
+	ctl sa lose "$1"
 	first_job 2000 timeout=10000
 	has ok=2000
-	equal "$(tables a)" 1
-	# Until it is given up, that table has the one place that there is for tables.
-	sleep 12
+	TABLES=$(tables a)
+	ctl sa clear
+	sleep 13
+}
+
+test_lossy_fabric_fails_nobody() {
+	lossy_job 1
+	between "$TABLES" 0 1
+}
+
+test_table_that_loses_segments_fails_nobody_who_waits_for_it() {
+	ctl sa only a 1 attr 0x35 method 0x12
+	lossy_job 1
+	equal "$TABLES" 1
+}
+
+test_lost_query_by_lid_fails_nobody_and_only_delays_the_table() {
+	ctl sa only a 1 attr 0x35 mask 0x10
+	lossy_job 100
+	equal "$TABLES" 0
+	eventually 3 has_table
 }
 
 test_reports_before_each_question_cause_no_table() {
