@@ -120,5 +120,5 @@ test_make_uninstall_leaves_nothing() {
 }
 
 test_the_module_has_the_version_of_the_packages() {
-	equal "$(modinfo -F version $CLONE/ib_at.ko)" "$(version)"
+	prints "$(version)" modinfo -F version $CLONE/ib_at.ko
 }
