@@ -97,10 +97,14 @@ test_queued_queries_are_never_sent_once_cancelled() {
 	equal "$(path_queries a)" "$sent"
 }
 
+# The gaps double from 0.3 s to 2.5 s. Each strays by a quarter either way, and a
+# timer may be an eighth late: the bounds are those extremes.
 test_resends_to_a_silent_sa_slow_down() {
 	cold drop 100
+	# A reply to a lease's renewal would end the silence, and shorten the gaps again.
+	ctl sa only a 1
 	refuses sa-silent a path 192.0.2.2 timeout 20000
-	between "$(path_queries a)" 7 10
+	between "$(path_queries a)" 8 13
 }
 
 test_busy_means_later() {
