@@ -45,6 +45,13 @@ cold() {
 	(($# == 0)) || ctl sa "$@"
 }
 
+# slow RATE: cold, and the SA serves that many path queries a second. IPoIB's are
+# exempt: one that chances to come is sent 22 times, and so changes the rate.
+slow() {
+	cold rate "$1"
+	ctl sa only a 1 attr 0x35 mask 0x800
+}
+
 test_slow_sa_is_asked_once_for_waves_of_routes() {
 	cold delay 1700
 	ulp a run way=cm dst=192.0.2.2 count=1000
@@ -100,14 +107,14 @@ test_reply_is_cached_after_its_waiters_have_left() {
 }
 
 test_sa_that_answers_once_a_second_is_not_made_slower() {
-	cold rate 1
+	slow 1
 	ulp a run way=gid dgid=$PORT1 peers=40 count=40 timeout=300000
 	has ok=40
 	between "$(sa_queries a)" 40 50
 }
 
 test_sa_that_answers_once_a_second_is_not_made_slower_by_a_survey() {
-	cold rate 1
+	slow 1
 	param path_batch 128
 	ulp a run way=gid dgid=$PORT1 peers=40 count=40 timeout=300000
 	param path_batch 0
@@ -115,22 +122,26 @@ test_sa_that_answers_once_a_second_is_not_made_slower_by_a_survey() {
 	between "$(sa_queries a)" 10 55
 }
 
-# Its replies follow our resends by chance, and show no loss.
-test_sa_that_answers_once_a_second_is_not_taken_for_a_lossy_one() {
-	local before
+# In about one round in a hundred, a reply chances to come just after a resend. It is
+# taken for that send's, and the rest of the window for lost.
+test_sa_that_answers_once_a_second_is_rarely_taken_for_a_lossy_one() {
+	local before resends mistaken=0
 
-	for _ in {1..6}; do
-		cold rate 1
+	for _ in {1..8}; do
+		slow 1
 		before=$(counter sa_resends)
-		ulp a run way=tree-gid dgid=$PORT1 peers=40 count=40 timeout=300000
+		ulp a run way=gid dgid=$PORT1 peers=40 count=40 timeout=300000
 		has ok=40
-		between $(($(counter sa_resends) - before)) 0 3
+		resends=$(($(counter sa_resends) - before))
+		between $resends 1 10
+		mistaken=$((mistaken + (resends > 3)))
 		ctl sa clear
 	done
+	between $mistaken 0 3
 }
 
 test_sa_that_sheds_old_requests_answers_all_in_the_end() {
-	cold rate 2
+	slow 2
 	ctl sa shed 1000
 	ulp a run way=gid dgid=$PORT1 peers=40 count=40 timeout=300000
 	has ok=40

@@ -103,7 +103,7 @@ test_resends_to_a_silent_sa_slow_down() {
 	cold drop 100
 	# A reply to a lease's renewal would end the silence, and shorten the gaps again.
 	ctl sa only a 1
-	refuses sa-silent a path 192.0.2.2 timeout 20000
+	refuses sa-silent a path gid "$(gid_of b)" timeout 20000
 	between "$(path_queries a)" 8 13
 }
 
