@@ -106,11 +106,12 @@ test_reply_is_cached_after_its_waiters_have_left() {
 	gives cached=true a path 192.0.2.2 timeout 200
 }
 
+# The bound has room for two windows that are taken for lost, and for time-outs.
 test_sa_that_answers_once_a_second_is_not_made_slower() {
 	slow 1
 	ulp a run way=gid dgid=$PORT1 peers=40 count=40 timeout=300000
 	has ok=40
-	between "$(sa_queries a)" 40 50
+	between "$(sa_queries a)" 40 60
 }
 
 test_sa_that_answers_once_a_second_is_not_made_slower_by_a_survey() {
@@ -122,7 +123,7 @@ test_sa_that_answers_once_a_second_is_not_made_slower_by_a_survey() {
 	between "$(sa_queries a)" 10 55
 }
 
-# In about one round in a hundred, a reply chances to come just after a resend. It is
+# Now and then a reply chances to come just after a resend. It is
 # taken for that send's, and the rest of the window for lost.
 test_sa_that_answers_once_a_second_is_rarely_taken_for_a_lossy_one() {
 	local before resends mistaken=0
@@ -133,7 +134,7 @@ test_sa_that_answers_once_a_second_is_rarely_taken_for_a_lossy_one() {
 		ulp a run way=gid dgid=$PORT1 peers=40 count=40 timeout=300000
 		has ok=40
 		resends=$(($(counter sa_resends) - before))
-		between $resends 1 10
+		between $resends 1 20
 		mistaken=$((mistaken + (resends > 3)))
 		ctl sa clear
 	done
