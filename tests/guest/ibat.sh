@@ -94,7 +94,8 @@ flush() {
 	ibat cache flush >/dev/null
 }
 
-pending_is() { equal "$(counter pending)" "$1"; }
+counter_is() { equal "$(counter "$1")" "$2"; }
+pending_is() { counter_is pending "$1"; }
 
 # path_queries HCA [PORT]: since sa_reset. IPoIB's own do not ask for a reversible path.
 path_queries() { sa_count "$1" "${2:-1}" 0x35 '' 0x800; }

@@ -11,7 +11,15 @@ enable -f /usr/bin/netns.so netns
 
 FABRIC=/sys/kernel/debug/ib_fabric
 
-ctl() { echo "$*" >$FABRIC/ctl; }
+ctl() {
+	[[ $1 != sa || $2 == @(only|clear) ]] || : >/run/sa_fault
+	echo "$*" >$FABRIC/ctl
+}
+
+# For ib_at an outage lasts until its next send is answered, which comes after a random gap.
+sa_recovers() {
+	[[ ! -e /sys/module/ib_at ]] || eventually 200 counter_is sa_posted 0
+}
 
 # pick WORD...: sets PICK to one of them. A subshell would not advance RANDOM.
 # shellcheck disable=SC2034
@@ -120,7 +128,6 @@ sm_conf() {
 	cat >"/tmp/sm/$1.conf"
 }
 
-# sm_signal SIGNAL [HCA]: HUP rereads the files and sweeps; STOP silences.
 process_stopped() {
 	local thread
 
@@ -129,7 +136,8 @@ process_stopped() {
 	done
 }
 
-# sm_signal SIGNAL [HCA]. The other threads run on until one has taken a STOP.
+# sm_signal SIGNAL [HCA]: HUP rereads the files and sweeps; STOP silences. The other
+# threads run on until one has taken a STOP.
 sm_signal() {
 	local pid
 
