@@ -107,7 +107,8 @@ void ib_at_path_refresh(struct ib_at_port *port, const struct ib_at_key *key)
 
 	rcu_read_lock();
 	entry = ib_at_cache_find(&ib_at_path_cache, key);
-	if (entry && entry->count) {
+	/* The SA may have answered meanwhile. */
+	if (entry && entry->count && READ_ONCE(entry->peer->suspect)) {
 		question.state = rcu_dereference(port->state);
 		question.sgid = &ib_at_answer_paths(entry)->sgid;
 		ib_at_refresh(&question, entry);
