@@ -283,6 +283,7 @@ static const struct command commands[] = {
 	{ "sa", "corrupt", "PERCENT", 1, 1, NULL, FAB_SA_CORRUPT, 100 },
 	{ "sa", "forge", "PERCENT", 1, 1, NULL, FAB_SA_FORGE, 100 },
 	{ "arp", "drop", "COUNT", 1, 1, NULL, FAB_ARP_DROP, U32_MAX },
+	{ "arp", "delay", "MS", 1, 1, NULL, FAB_ARP_DELAY, MAX_HOLD_MS },
 };
 
 static int run_command(const char *line, int count, char **words)

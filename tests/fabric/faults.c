@@ -91,6 +91,11 @@ static enum sa_kind sa_kind(const struct ib_sa_mad *mad)
 	return rmpp && be32_to_cpu(mad->rmpp_hdr.seg_num) > 1 ? SA_OTHER : SA_REQUEST;
 }
 
+static bool is_sa_request(struct fab_packet *packet)
+{
+	return is_sa_packet(packet) && sa_kind(sa_mad(packet)) == SA_REQUEST;
+}
+
 static u8 reply_method(u8 method)
 {
 	return method == IB_MGMT_METHOD_SET ? IB_MGMT_METHOD_GET_RESP :
@@ -140,7 +145,7 @@ static void hold(struct fab_packet *packet, ktime_t due)
 		return;
 	}
 	num_held++;
-	if (sa_kind(sa_mad(packet)) == SA_REQUEST) {
+	if (is_sa_request(packet)) {
 		client->held++;
 		client->peak = max(client->peak, client->held);
 	}
@@ -158,7 +163,7 @@ static void unhold(struct fab_packet *packet)
 {
 	list_del(&packet->entry);
 	num_held--;
-	if (sa_kind(sa_mad(packet)) == SA_REQUEST)
+	if (is_sa_request(packet))
 		packet->from->sa_client->held--;
 }
 
@@ -301,6 +306,8 @@ void fab_faults_send(struct fab_packet *packet)
 		send_sa_packet(packet);
 	else if (is_solicitation(packet) && use_one(FAB_ARP_DROP))
 		kfree(packet);
+	else if (is_solicitation(packet) && faults[FAB_ARP_DELAY])
+		hold(packet, ktime_add_ms(ktime_get(), faults[FAB_ARP_DELAY]));
 	else
 		fab_packet_send(packet);
 }

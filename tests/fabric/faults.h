@@ -18,6 +18,7 @@ enum fab_fault {
 	FAB_SA_CORRUPT,
 	FAB_SA_FORGE,
 	FAB_ARP_DROP,
+	FAB_ARP_DELAY,
 	FAB_FAULTS
 };
 

@@ -139,6 +139,14 @@ test_arp_requests_are_lost() {
 	done
 }
 
+test_arp_is_held_back() {
+	ip -n a neigh flush all
+	ctl arp delay 3000
+	fails pings a 192.0.2.2
+	ctl arp drop 1000
+	eventually 5 pings a 192.0.2.2
+}
+
 test_sa_requests_are_counted() {
 	sa_reset
 	answered

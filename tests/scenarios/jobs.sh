@@ -11,9 +11,16 @@ setup() {
 	param local_service 1
 }
 
+# The kernel's resolver sends ARP and then lists its request. It misses a reply that
+# comes in between, as one can with no delay at all, and waits for seconds.
+all_to_all_on_a_wire() {
+	ctl arp delay 1
+	all_to_all
+}
+
 test_cold_all_to_all_costs_a_table_a_host() {
 	cluster_forget
-	all_to_all
+	all_to_all_on_a_wire
 	between $(($(cluster_queries) + $(cluster_queries 0x01))) 40 600
 	equal "$(tables h7)" 1
 }
@@ -21,7 +28,7 @@ test_cold_all_to_all_costs_a_table_a_host() {
 test_repeated_all_to_all_costs_a_table_again_at_once() {
 	sleep 600
 	sa_reset
-	all_to_all
+	all_to_all_on_a_wire
 	between "$(cluster_queries)" 40 120
 	between "$(cluster_queries 0x01)" 0 40
 }

@@ -63,6 +63,8 @@ test_entry_that_no_probe_confirms_is_refreshed_early() {
 test_refresh_that_the_sa_refuses_is_not_repeated() {
 	local i
 
+	# A peer that is known to ignore probes would have the SA asked beside each.
+	flush a
 	known
 	sleep 46
 	ctl sa refuse 100
