@@ -13,6 +13,7 @@
 #include <net/ndisc.h>
 #include <net/netevent.h>
 
+#include "compat/ndisc.h"
 #include "core/ip.h"
 #include "core/trace.h"
 #include "host/ib_arp.h"
@@ -212,15 +213,12 @@ static bool read_valid_neighbour(struct neighbour *neigh, struct ib_at_addr *res
 static void solicit6(struct net_device *dev, const struct in6_addr *ip, bool unless_link_local)
 {
 	struct in6_addr group, src;
-	struct sk_buff *skb;
 
 	addrconf_addr_solict_mult(ip, &group);
 	if (ipv6_dev_get_saddr(dev_net(dev), dev, &group, 0, &src) ||
 	    (unless_link_local && ib_at_ip_is_link_local(&src)))
 		return;
-	skb = ndisc_ns_create(dev, ip, &src, 0);
-	if (skb)
-		ndisc_send_skb(skb, &group, &src);
+	compat_send_ns(dev, ip, &group, &src);
 }
 
 /*

@@ -1,7 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Driver operations whose last parameters differ between kernels. */
+/* Differences between kernels that only the fabric sees. */
 #ifndef COMPAT_FABRIC_H
 #define COMPAT_FABRIC_H
+
+#include <rdma/ib_verbs.h>
+
+/* Every port number grew from 8 to 32 bits at once. */
+#define compat_port_num typeof(((struct ib_qp *)NULL)->port)
+
+static inline void compat_claim_local_dma_lkey(struct ib_device_attr *attr)
+{
+#ifdef HAVE_KERNEL_CAP_FLAGS
+	attr->kernel_cap_flags |= IBK_LOCAL_DMA_LKEY;
+#else
+	attr->device_cap_flags |= IB_DEVICE_LOCAL_DMA_LKEY;
+#endif
+}
 
 #ifdef HAVE_CREATE_CQ_BUNDLE
 #define COMPAT_CREATE_CQ_USER_ARGS struct uverbs_attr_bundle *attrs

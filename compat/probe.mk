@@ -4,11 +4,14 @@
 
 compat-dir := $(dir $(lastword $(MAKEFILE_LIST)))
 
+# Those of ib_at.ko. Another module's Kbuild names its own.
+compat-probes ?= cancel_mad_by_buf ndisc_ns_create net_cookie rt_gw_family setsockopt_sockptr \
+		 wq_percpu
+
 # Kbuild also reads this file to clean, with no compiler flags at hand.
 ifeq ($(filter %/Makefile.clean,$(MAKEFILE_LIST)),)
-compat-probes := $(basename $(notdir $(wildcard $(compat-dir)probes/*.c)))
 compat-cc := $(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) $(KBUILD_CPPFLAGS) \
-	$(KBUILD_CFLAGS) -DMODULE -DKBUILD_MODNAME='"probe"' -fsyntax-only
+	$(KBUILD_CFLAGS) -Wno-error -DMODULE -DKBUILD_MODNAME='"probe"' -fsyntax-only
 compat-flags := $(shell for probe in $(compat-probes); do \
 	$(compat-cc) $(compat-dir)probes/$$probe.c 2>/dev/null && \
 	echo -DHAVE_$$(echo $$probe | tr a-z A-Z) & done | sort)

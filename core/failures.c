@@ -3,6 +3,7 @@
 
 #include <net/net_namespace.h>
 
+#include "compat/ib_at.h"
 #include "core/failures.h"
 #include "core/stats.h"
 #include "core/trace.h"
@@ -18,7 +19,7 @@ void ib_at_failure_record(const struct net *net, const struct in6_addr *peer,
 {
 	const struct ib_at_error *error = &req->error;
 	struct ib_at_failure failure = {
-		.net_cookie = net ? net->net_cookie : 0,
+		.net_cookie = net ? compat_net_cookie(net) : 0,
 		.time = jiffies,
 		.error = *error,
 	};
@@ -47,7 +48,7 @@ bool ib_at_failure_next(const struct net *net, unsigned long *cursor,
 		*cursor = recorded - IB_AT_FAILURES_KEPT;
 	for (; *cursor != recorded; ++*cursor) {
 		*failure = ring[*cursor % IB_AT_FAILURES_KEPT];
-		found = failure->net_cookie == net->net_cookie;
+		found = failure->net_cookie == compat_net_cookie(net);
 		if (found)
 			break;
 	}

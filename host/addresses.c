@@ -9,6 +9,7 @@
 
 #include <linux/hashtable.h>
 
+#include "compat/ib_at.h"
 #include "core/ip.h"
 #include "core/workqueues.h"
 #include "host/addresses.h"
@@ -330,7 +331,9 @@ static void interface_remove(struct interface *interface)
 
 static bool ranks_before(const struct ib_at_netif *a, const struct ib_at_netif *b)
 {
-	return a->net == b->net ? a->ifindex < b->ifindex : a->net->net_cookie < b->net->net_cookie;
+	if (a->net == b->net)
+		return a->ifindex < b->ifindex;
+	return compat_net_cookie(a->net) < compat_net_cookie(b->net);
 }
 
 static int interface_add(const struct ib_at_netif *netif)

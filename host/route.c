@@ -9,6 +9,7 @@
 #include <net/l3mdev.h>
 #include <net/route.h>
 
+#include "compat/ib_at.h"
 #include "core/ip.h"
 #include "core/trace.h"
 #include "host/route.h"
@@ -80,8 +81,7 @@ static __always_inline enum ib_at_reason lookup4(struct net *net, struct ib_at_h
 
 	ipv6_addr_set_v4mapped(fl4.saddr, &hop->src);
 	hop->dev = READ_ONCE(rt->dst.dev);
-	hop->gateway = rt->rt_gw_family &&
-		       (rt->rt_gw_family != AF_INET || rt->rt_gw4 != ib_at_ip_v4(&hop->dst));
+	hop->gateway = compat_rt_has_gateway(rt, ib_at_ip_v4(&hop->dst));
 	if (rt->rt_type == RTN_LOCAL)
 		hop->owner = hop->dev;
 	else if (rt->rt_type != RTN_UNICAST)

@@ -350,10 +350,7 @@ static void data_ready(struct sock *sk)
 
 static int set_membership(int option)
 {
-	int group = RDMA_NL_GROUP_LS;
-
-	return service.socket->ops->setsockopt(service.socket, SOL_NETLINK, option,
-					       KERNEL_SOCKPTR(&group), sizeof(group));
+	return compat_setsockopt(service.socket, SOL_NETLINK, option, RDMA_NL_GROUP_LS);
 }
 
 int ib_at_service_start(void)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The generic netlink family: its operations, its short commands, and its events. */
 
+#include "compat/ib_at.h"
 #include "netlink/attrs.h"
 #include "netlink/dump.h"
 #include "netlink/family.h"

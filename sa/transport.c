@@ -10,6 +10,7 @@
 #include <linux/random.h>
 #include <linux/slab.h>
 
+#include "compat/ib_at.h"
 #include "core/stats.h"
 #include "core/trace.h"
 #include "sa/transport.h"

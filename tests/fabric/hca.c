@@ -5,6 +5,7 @@
 #include <linux/module.h>
 #include <linux/platform_device.h>
 
+#include "compat/fabric.h"
 #include "cq.h"
 #include "hca.h"
 #include "link.h"
@@ -42,7 +43,6 @@ static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 		.vendor_id = FAB_VENDOR_ID,
 		.device_cap_flags = IB_DEVICE_MEM_MGT_EXTENSIONS | IB_DEVICE_RC_RNR_NAK_GEN |
 				    IB_DEVICE_SYS_IMAGE_GUID | IB_DEVICE_PORT_ACTIVE_EVENT,
-		.kernel_cap_flags = IBK_LOCAL_DMA_LKEY,
 		.max_mr_size = U64_MAX,
 		.page_size_cap = ~(u64)(SZ_4K - 1),
 		.max_qp = FAB_MAX_QPS,
@@ -64,10 +64,11 @@ static int query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
 		.max_fast_reg_page_list_len = FAB_MAX_MR_PAGES,
 		.max_pkeys = FAB_PKEYS,
 	};
+	compat_claim_local_dma_lkey(attr);
 	return 0;
 }
 
-static int query_port(struct ib_device *ibdev, u32 num, struct ib_port_attr *attr)
+static int query_port(struct ib_device *ibdev, compat_port_num num, struct ib_port_attr *attr)
 {
 	struct fab_port *port = fab_hca_port(ibdev, num);
 	const struct ib_port_info *info = &port->info;
@@ -98,7 +99,8 @@ static int query_port(struct ib_device *ibdev, u32 num, struct ib_port_attr *att
 	return 0;
 }
 
-static int modify_port(struct ib_device *ibdev, u32 num, int mask, struct ib_port_modify *change)
+static int modify_port(struct ib_device *ibdev, compat_port_num num, int mask,
+		       struct ib_port_modify *change)
 {
 	struct fab_port *port = fab_hca_port(ibdev, num);
 	unsigned long flags;
@@ -117,7 +119,8 @@ static int modify_port(struct ib_device *ibdev, u32 num, int mask, struct ib_por
 	return 0;
 }
 
-static int get_port_immutable(struct ib_device *ibdev, u32 num, struct ib_port_immutable *fixed)
+static int get_port_immutable(struct ib_device *ibdev, compat_port_num num,
+			      struct ib_port_immutable *fixed)
 {
 	fixed->gid_tbl_len = FAB_GUIDS;
 	fixed->pkey_tbl_len = FAB_PKEYS;
@@ -126,7 +129,7 @@ static int get_port_immutable(struct ib_device *ibdev, u32 num, struct ib_port_i
 	return 0;
 }
 
-static int query_gid(struct ib_device *ibdev, u32 num, int index, union ib_gid *gid)
+static int query_gid(struct ib_device *ibdev, compat_port_num num, int index, union ib_gid *gid)
 {
 	struct fab_port *port = fab_hca_port(ibdev, num);
 	unsigned long flags;
@@ -141,7 +144,7 @@ static int query_gid(struct ib_device *ibdev, u32 num, int index, union ib_gid *
 	return 0;
 }
 
-static int query_pkey(struct ib_device *ibdev, u32 num, u16 index, u16 *pkey)
+static int query_pkey(struct ib_device *ibdev, compat_port_num num, u16 index, u16 *pkey)
 {
 	struct fab_port *port = fab_hca_port(ibdev, num);
 	unsigned long flags;
@@ -158,9 +161,9 @@ static int query_pkey(struct ib_device *ibdev, u32 num, u16 index, u16 *pkey)
 	return 0;
 }
 
-static int process_mad(struct ib_device *ibdev, int mad_flags, u32 num, const struct ib_wc *wc,
-		       const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out,
-		       size_t *out_size, u16 *out_pkey_index)
+static int process_mad(struct ib_device *ibdev, int mad_flags, compat_port_num num,
+		       const struct ib_wc *wc, const struct ib_grh *grh, const struct ib_mad *in,
+		       struct ib_mad *out, size_t *out_size, u16 *out_pkey_index)
 {
 	unsigned long flags;
 	int result;

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The verbs of queue pairs: their life, their states, and posting to them. */
 
+#include "compat/fabric_qp.h"
 #include "cq.h"
 #include "qp.h"
 #include "queue.h"
 #include "rc.h"
 #include "ud.h"
+
+#define STANDARD_ATTRIBUTES (2 * IB_QP_DEST_QPN - 1)
 
 static void reset(struct fab_qp *qp)
 {
@@ -145,7 +148,7 @@ static int destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 static bool may_modify(struct fab_qp *qp, const struct ib_qp_attr *new, int mask,
 		       enum ib_qp_state next)
 {
-	if (mask & ~IB_QP_ATTR_STANDARD_BITS || next == IB_QPS_SQD)
+	if (mask & ~STANDARD_ATTRIBUTES || next == IB_QPS_SQD)
 		return false;
 	if (mask & IB_QP_PORT && !rdma_is_port_valid(qp->ibqp.device, new->port_num))
 		return false;
@@ -300,11 +303,9 @@ static int post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 }
 
 const struct ib_device_ops fab_qp_ops = {
-	.create_qp = create_qp,
-	.destroy_qp = destroy_qp,
 	.modify_qp = modify_qp,
 	.query_qp = query_qp,
 	.post_send = post_send,
 	.post_recv = post_recv,
-	INIT_RDMA_OBJ_SIZE(ib_qp, fab_qp, ibqp),
+	COMPAT_QP_OPS,
 };

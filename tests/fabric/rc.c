@@ -15,7 +15,7 @@
 #define RNR_TIMER_UNIT_US	10
 
 /**
- * struct request - a posted send work request
+ * struct rc_request - a posted send work request
  * @wr_id: the ULP's, or its wr_cqe
  * @opcode: what to do
  * @send_flags: IB_SEND_*
@@ -26,7 +26,7 @@
  * @num_sge: of @sge
  * @sge: the local buffer
  */
-struct request {
+struct rc_request {
 	u64 wr_id;
 	enum ib_wr_opcode opcode;
 	int send_flags;
@@ -55,14 +55,14 @@ static enum ib_wc_opcode completion_opcode(enum ib_wr_opcode opcode)
 	}
 }
 
-static struct fab_sgl local_buffer(const struct fab_qp *qp, const struct request *req)
+static struct fab_sgl local_buffer(const struct fab_qp *qp, const struct rc_request *req)
 {
 	return (struct fab_sgl){ qp->ibqp.pd, req->sge, req->num_sge };
 }
 
 static void complete_oldest(struct fab_qp *qp, enum ib_wc_status status)
 {
-	const struct request *req = fab_ring_pop(&qp->sends);
+	const struct rc_request *req = fab_ring_pop(&qp->sends);
 	const struct fab_sgl local = local_buffer(qp, req);
 	struct ib_wc wc = {
 		.wr_id = req->wr_id,
@@ -97,7 +97,7 @@ static struct fab_qp *reach(const struct fab_qp *qp)
 	return peer;
 }
 
-static enum ib_wc_status respond_to_rdma(struct fab_qp *peer, const struct request *req,
+static enum ib_wc_status respond_to_rdma(struct fab_qp *peer, const struct rc_request *req,
 					 const struct fab_sgl *local)
 {
 	const struct ib_sge target = { req->remote_addr, fab_sgl_length(local), req->key };
@@ -125,7 +125,7 @@ static enum ib_wc_status respond_to_rdma(struct fab_qp *peer, const struct reque
 	return IB_WC_SUCCESS;
 }
 
-static enum ib_wc_status respond_to_send(struct fab_qp *peer, const struct request *req,
+static enum ib_wc_status respond_to_send(struct fab_qp *peer, const struct rc_request *req,
 					 const struct fab_sgl *local)
 {
 	struct ib_wc wc = {
@@ -192,7 +192,7 @@ static void finish(struct fab_qp *qp, enum ib_wc_status status)
 		mod_delayed_work(fab_wq, &qp->send_work, 0);
 }
 
-static void transfer(struct fab_qp *qp, const struct request *req)
+static void transfer(struct fab_qp *qp, const struct rc_request *req)
 {
 	bool is_send = completion_opcode(req->opcode) == IB_WC_SEND;
 	const struct fab_sgl local = local_buffer(qp, req);
@@ -233,7 +233,7 @@ static void transfer(struct fab_qp *qp, const struct request *req)
 		fab_qp_fail(peer);
 }
 
-static void carry_out(struct fab_qp *qp, const struct request *req)
+static void carry_out(struct fab_qp *qp, const struct rc_request *req)
 {
 	struct ib_pd *pd = qp->ibqp.pd;
 
@@ -258,9 +258,9 @@ static void send_oldest(struct work_struct *work)
 }
 
 /* Fill in all but the local buffer. Returns false for an unsupported opcode. */
-static bool describe(struct request *req, const struct ib_send_wr *wr)
+static bool describe(struct rc_request *req, const struct ib_send_wr *wr)
 {
-	*req = (struct request){
+	*req = (struct rc_request){
 		.wr_id = wr->wr_id,
 		.opcode = wr->opcode,
 		.send_flags = wr->send_flags,
@@ -293,7 +293,7 @@ static bool describe(struct request *req, const struct ib_send_wr *wr)
 
 int fab_rc_post_send(struct fab_qp *qp, const struct ib_send_wr *wr)
 {
-	struct request head, *req;
+	struct rc_request head, *req;
 
 	lockdep_assert_held(&fab_lock);
 	if (!describe(&head, wr) || (u32)head.num_sge > qp->attr.cap.max_send_sge)
@@ -312,7 +312,7 @@ int fab_rc_post_send(struct fab_qp *qp, const struct ib_send_wr *wr)
 
 int fab_rc_init(struct fab_qp *qp)
 {
-	struct request *req;
+	struct rc_request *req;
 
 	INIT_DELAYED_WORK(&qp->send_work, send_oldest);
 	return fab_ring_init(&qp->sends, qp->attr.cap.max_send_wr,

@@ -41,13 +41,13 @@ struct switch_info {
 } __packed;
 
 /**
- * struct request - a Get or Set
+ * struct smp_request - a Get or Set
  * @port: where it entered the node
  * @set: whether it is a Set
  * @modifier: the attribute modifier
  * @data: the attribute; zeroed for a Get
  */
-struct request {
+struct smp_request {
 	struct fab_port *port;
 	bool set;
 	u32 modifier;
@@ -85,7 +85,7 @@ void fab_sma_init_port(struct fab_port *port)
 }
 
 /* Get or set a block that fills the attribute. Returns whether it changed. */
-static bool access_block(const struct request *req, void *block)
+static bool access_block(const struct smp_request *req, void *block)
 {
 	if (!req->set) {
 		memcpy(req->data, block, IB_SMP_DATA_SIZE);
@@ -97,7 +97,7 @@ static bool access_block(const struct request *req, void *block)
 	return true;
 }
 
-static bool node_description(const struct request *req)
+static bool node_description(const struct smp_request *req)
 {
 	strscpy(req->data, req->port->node->name, IB_SMP_DATA_SIZE);
 	return !req->set;
@@ -116,7 +116,7 @@ static __be64 apparent_node_guid(const struct fab_port *port)
 	return port->guids[0];
 }
 
-static bool node_info(const struct request *req)
+static bool node_info(const struct smp_request *req)
 {
 	struct fab_node *node = req->port->node;
 
@@ -194,7 +194,7 @@ static bool set_states(struct fab_port *port, const struct ib_port_info *new)
 	return true;
 }
 
-static bool port_info(const struct request *req)
+static bool port_info(const struct smp_request *req)
 {
 	unsigned int num = req->modifier & PORT_NUMBER;
 	struct fab_node *node = req->port->node;
@@ -227,7 +227,7 @@ static bool port_info(const struct request *req)
 	return valid;
 }
 
-static bool guid_info(const struct request *req)
+static bool guid_info(const struct smp_request *req)
 {
 	struct fab_port *port = fab_end_port(req->port);
 
@@ -240,7 +240,7 @@ static bool guid_info(const struct request *req)
 	return true;
 }
 
-static bool pkey_table(const struct request *req)
+static bool pkey_table(const struct smp_request *req)
 {
 	struct fab_port *port = fab_end_port(req->port);
 
@@ -252,7 +252,7 @@ static bool pkey_table(const struct request *req)
 	return true;
 }
 
-static bool switch_info(const struct request *req)
+static bool switch_info(const struct smp_request *req)
 {
 	struct fab_switch *sw = req->port->node->sw;
 	struct switch_info *info = req->data;
@@ -277,7 +277,7 @@ static bool switch_info(const struct request *req)
 	return true;
 }
 
-static bool linear_table(const struct request *req)
+static bool linear_table(const struct smp_request *req)
 {
 	if (req->modifier >= FAB_UNICAST_LIDS / IB_SMP_DATA_SIZE)
 		return false;
@@ -285,7 +285,7 @@ static bool linear_table(const struct request *req)
 	return true;
 }
 
-static bool multicast_table(const struct request *req)
+static bool multicast_table(const struct smp_request *req)
 {
 	u32 first = FIELD_GET(MULTICAST_BLOCK, req->modifier) * IB_SMP_DATA_SIZE / sizeof(__be16);
 	u32 position = FIELD_GET(MULTICAST_POSITION, req->modifier);
@@ -298,14 +298,14 @@ static bool multicast_table(const struct request *req)
 }
 
 /* Links have no lanes to share out: a Set is echoed and a Get reads zeros. */
-static bool qos_table(const struct request *req)
+static bool qos_table(const struct smp_request *req)
 {
 	return true;
 }
 
 static const struct attribute_handler {
 	__be16 id;
-	bool (*handle)(const struct request *req);
+	bool (*handle)(const struct smp_request *req);
 	bool switch_only;
 } handlers[] = {
 	{ IB_SMP_ATTR_PORT_INFO, port_info },
@@ -323,7 +323,7 @@ static const struct attribute_handler {
 /* Returns the MAD status. */
 static u16 answer(struct fab_port *port, struct ib_smp *smp)
 {
-	const struct request req = {
+	const struct smp_request req = {
 		.port = port,
 		.set = smp->method == IB_MGMT_METHOD_SET,
 		.modifier = be32_to_cpu(smp->attr_mod),
