@@ -5,6 +5,7 @@
 #include <net/ip6_route.h>
 #include <net/route.h>
 
+#include "compat/ulp.h"
 #include "ulp.h"
 
 /* The destination's neighbour entry, with a reference, by the cheapest calls there are. */
@@ -92,7 +93,7 @@ static int start_addr(struct lookup *lookup)
 	return resolve_ip(lookup, addr_done);
 }
 
-static void path_done(int status, struct sa_path_rec *path, unsigned int count, void *context)
+static void path_done(int status, COMPAT_PATH_ARGS, void *context)
 {
 	struct lookup *lookup = context;
 
