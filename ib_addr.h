@@ -80,6 +80,8 @@ enum ib_at_reason {
 	IB_AT_PEER_MISMATCH,		/* -EACCES */
 	IB_AT_WRONG_PORT,		/* -EACCES */
 	IB_AT_PATH_DIFFERS,		/* -ESTALE */
+	IB_AT_SA_RESTRICTED,		/* -EPERM */
+	IB_AT_NO_GUID,			/* -ENODEV */
 	IB_AT_REASON_COUNT
 };
 

@@ -4,7 +4,7 @@
 #include <linux/bitfield.h>
 
 #include "ats/ib_ats.h"
-#include "ats/record.h"
+#include "ats/search.h"
 #include "core/ip.h"
 #include "core/trace.h"
 
@@ -16,19 +16,36 @@ struct ib_at_cache ib_at_ats_cache;
 
 static const unsigned int cache_max = 4096;
 
+/* A shared query's state. @found is NULL until a reply has been read. */
+struct lookup {
+	struct ib_at_ats_search search;
+	struct ib_at_answer *found;
+};
+
+static struct lookup *lookup_of(const struct ib_at_shared_query *shared)
+{
+	return (struct lookup *)shared->state;
+}
+
 static bool asks_by_ip(const struct ib_at_shared_query *shared)
 {
 	return FIELD_GET(IB_AT_KEY_KIND, shared->key.flags) == IB_AT_KEY_ATS_BY_IP;
 }
 
+static void ats_submit(struct ib_at_shared_query *shared)
+{
+	bool by_ip = asks_by_ip(shared);
+
+	ib_at_ats_search_init(&lookup_of(shared)->search, shared->port->ats_policy,
+			      by_ip ? &shared->sgid : &shared->key.peer,
+			      by_ip ? (const struct in6_addr *)&shared->key.peer : NULL,
+			      shared->key.pkey);
+	ib_at_sa_submit(&shared->query);
+}
+
 static void ats_fill(struct ib_at_sa_query *query, struct ib_sa_mad *mad)
 {
-	struct ib_at_shared_query *shared = ib_at_shared_query_of(query);
-
-	if (asks_by_ip(shared))
-		ib_at_ats_fill_by_ip(mad, (const struct in6_addr *)&shared->key.peer);
-	else
-		ib_at_ats_fill_by_gid(mad, &shared->key.peer);
+	ib_at_ats_search_fill(&lookup_of(ib_at_shared_query_of(query))->search, query, mad);
 }
 
 /* Returns false if the record does not answer the look-up. */
@@ -71,36 +88,69 @@ static void insert(struct ib_at_answer *answer, unsigned int room,
 	entries[i] = *new;
 }
 
+/* Returns false without memory. What is kept between replies has room for every slot. */
+static bool collect(const struct ib_at_shared_query *shared, struct ib_at_sa_reply *reply,
+		    unsigned int room)
+{
+	struct lookup *lookup = lookup_of(shared);
+	struct ib_at_ats_entry entry = {};
+	struct ib_at_ats_record record;
+
+	if (lookup->found)
+		room = IB_AT_MAX_ADDRS;
+	else
+		lookup->found = ib_at_answer_alloc(room, sizeof(entry));
+	while (lookup->found && reply->left)
+		if (ib_at_ats_read(reply, &record) && entry_of(shared, &record, &entry))
+			insert(lookup->found, room, &entry);
+	return lookup->found;
+}
+
 static struct ib_at_answer *ats_parse(const struct ib_at_shared_query *shared,
 				      struct ib_at_sa_reply *reply)
 {
-	unsigned int room = min_t(unsigned int, reply->left, IB_AT_MAX_ADDRS);
-	struct ib_at_ats_entry entry = {};
-	struct ib_at_ats_record record;
-	struct ib_at_answer *answer;
+	struct ib_at_answer *answer = NULL;
 
-	if (reply->left > IB_AT_ATS_REPLY_MAX) {
+	if (reply->left > IB_AT_ATS_REPLY_MAX)
 		reply->reason = IB_AT_REPLY_TOO_LARGE;
-		return NULL;
-	}
-	answer = ib_at_answer_alloc(room, sizeof(entry));
-	while (answer && reply->left)
-		if (ib_at_ats_read(reply, &record) && entry_of(shared, &record, &entry))
-			insert(answer, room, &entry);
+	else if (collect(shared, reply, min_t(unsigned int, reply->left, IB_AT_MAX_ADDRS)))
+		swap(answer, lookup_of(shared)->found);
 	return answer;
+}
+
+static void ats_done(struct ib_at_sa_query *query, struct ib_at_sa_reply *reply)
+{
+	struct ib_at_shared_query *shared = ib_at_shared_query_of(query);
+
+	if (ib_at_ats_search_next(&lookup_of(shared)->search, reply)) {
+		if (!reply->left || collect(shared, reply, IB_AT_MAX_ADDRS)) {
+			ib_at_shared_query_resubmit(shared);
+			return;
+		}
+		reply->reason = IB_AT_NO_MEMORY;
+	}
+	ib_at_shared_query_done(query, reply);
+}
+
+static void ats_free(struct kref *ref)
+{
+	kfree(lookup_of(container_of(ref, struct ib_at_shared_query, query.ref))->found);
+	ib_at_shared_query_free(ref);
 }
 
 static const struct ib_at_query_type ats_type = {
 	.query = {
 		.fill = ats_fill,
-		.done = ib_at_shared_query_done,
-		.release = ib_at_shared_query_free,
+		.done = ats_done,
+		.release = ats_free,
 		.record_size = sizeof(struct ib_at_service_record),
 	},
 	.parse = ats_parse,
+	.submit = ats_submit,
 	.cache = &ib_at_ats_cache,
 	.cache_max = &cache_max,
 	.item_size = sizeof(struct ib_at_ats_entry),
+	.state_size = sizeof(struct lookup),
 };
 
 static const struct ib_at_answer *ask(struct ib_at_attempt *attempt,

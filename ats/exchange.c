@@ -16,6 +16,9 @@
 #define HURRIED_GAP_MS	300
 /* So that a renewal gets several sends before the lease is over. */
 #define SENDS_PER_LEASE	16
+/* After a new record that the SA dropped, none is offered for 5 s, doubling up to 640 s. */
+#define OFFER_AFTER	(5UL * HZ)
+#define OFFER_DOUBLINGS	7U
 
 /* A reply can race with giving up, so the exchange owns all that its reply touches. */
 struct exchange {
@@ -23,8 +26,11 @@ struct exchange {
 	struct ib_at_ats_writer *writer;
 	struct list_head node;
 	struct ib_at_ats_record record;
+	struct ib_at_ats_search search;
 	u64 lease_ends;
 	u8 method;
+	bool may_be_dropped;
+	bool again;
 	bool done;
 	int status;
 	struct ib_at_ats_record *records;
@@ -35,18 +41,21 @@ static void exchange_fill(struct ib_at_sa_query *query, struct ib_sa_mad *mad)
 {
 	struct exchange *exchange = container_of(query, struct exchange, query);
 
-	if (exchange->method == IB_MGMT_METHOD_SET)
+	if (exchange->may_be_dropped && ib_at_ats_witness_due(query))
+		ib_at_ats_fill_get_slot(mad, &exchange->record);
+	else if (exchange->method == IB_MGMT_METHOD_SET)
 		ib_at_ats_fill_set(mad, &exchange->record, READ_ONCE(ib_at_params.ats_lease_s));
 	else if (exchange->method == IB_SA_METHOD_DELETE)
 		ib_at_ats_fill_delete(mad, &exchange->record);
 	else
-		ib_at_ats_fill_by_gid(mad, &exchange->record.gid);
+		ib_at_ats_search_fill(&exchange->search, query, mad);
 }
 
 /* Keep the records that we could have written ourselves. */
 static int read_list(struct exchange *exchange, struct ib_at_sa_reply *reply)
 {
-	if (reply->left > IB_AT_ATS_REPLY_MAX)
+	exchange->again = ib_at_ats_search_next(&exchange->search, reply);
+	if (reply->reason || reply->left > IB_AT_ATS_REPLY_MAX)
 		return -EREMOTEIO;
 	exchange->records =
 		kmalloc_array(reply->left, sizeof(*exchange->records), GFP_NOIO | __GFP_NOWARN);
@@ -58,7 +67,7 @@ static int read_list(struct exchange *exchange, struct ib_at_sa_reply *reply)
 
 		if (ib_at_ats_read(reply, record) && record->slot < IB_AT_ATS_SLOTS &&
 		    record->pkey & IB_AT_PKEY_FULL &&
-		    ib_at_gid_equal(&record->gid, &exchange->record.gid))
+		    ib_at_gid_equal(&record->gid, &exchange->search.wanted.gid))
 			exchange->count++;
 	}
 	return 0;
@@ -68,10 +77,12 @@ static void exchange_done(struct ib_at_sa_query *query, struct ib_at_sa_reply *r
 {
 	struct exchange *exchange = container_of(query, struct exchange, query);
 
-	if (reply->reason || (exchange->method == IB_MGMT_METHOD_SET && reply->status))
-		exchange->status = -EREMOTEIO;
-	else if (exchange->method == IB_SA_METHOD_GET_TABLE)
+	if (exchange->method == IB_SA_METHOD_GET_TABLE)
 		exchange->status = read_list(exchange, reply);
+	else if (reply->method != exchange->method)
+		exchange->status = -EDQUOT;
+	else if (reply->reason || (exchange->method == IB_MGMT_METHOD_SET && reply->status))
+		exchange->status = -EREMOTEIO;
 	/* Publishes the above to exchange_finished(). */
 	smp_store_release(&exchange->done, true);
 	wake_up(&exchange->writer->wait);
@@ -121,8 +132,7 @@ static struct ib_at_sa_effort effort_for(const struct ib_at_ats_writer *writer)
 	};
 }
 
-static struct exchange *exchange_start(struct ib_at_ats_writer *writer, u8 method,
-				       const struct ib_at_ats_record *record)
+static struct exchange *exchange_create(struct ib_at_ats_writer *writer, u8 method)
 {
 	struct exchange *exchange;
 
@@ -133,11 +143,9 @@ static struct exchange *exchange_start(struct ib_at_ats_writer *writer, u8 metho
 		return ERR_PTR(-ENOMEM);
 	ib_at_sa_query_init(&exchange->query, writer->sa, &exchange_ops);
 	exchange->writer = writer;
-	exchange->record = *record;
 	exchange->lease_ends = get_jiffies_64() + (u64)READ_ONCE(ib_at_params.ats_lease_s) * HZ;
 	exchange->method = method;
 	exchange->query.effort = effort_for(writer);
-	ib_at_sa_submit(&exchange->query);
 	return exchange;
 }
 
@@ -155,19 +163,37 @@ static int exchange_wait(struct exchange *exchange)
 	return exchange_finished(exchange) ? exchange->status : -ETIMEDOUT;
 }
 
-/* A Set, or for a record with no address a Delete. */
-int ib_at_ats_write_start(struct ib_at_ats_writer *writer, const struct ib_at_ats_record *record)
+/* A Set, or for a record with no address a Delete. @limited: it needs room in a hardened SA. */
+int ib_at_ats_write_start(struct ib_at_ats_writer *writer, const struct ib_at_ats_record *record,
+			  bool limited)
 {
 	bool empty = ipv6_addr_any(&record->ip);
 	struct exchange *exchange;
 
-	exchange = exchange_start(writer, empty ? IB_SA_METHOD_DELETE : IB_MGMT_METHOD_SET, record);
+	if (limited && writer->drops && time_before(jiffies, writer->offer_at))
+		return -EDQUOT;
+	exchange = exchange_create(writer, empty ? IB_SA_METHOD_DELETE : IB_MGMT_METHOD_SET);
 	if (IS_ERR(exchange))
 		return PTR_ERR(exchange);
+	exchange->record = *record;
+	exchange->may_be_dropped = limited;
+	ib_at_sa_submit(&exchange->query);
 	ib_at_stat_inc(empty ? IB_AT_STAT_ATS_DELETES : IB_AT_STAT_ATS_SETS);
 	list_add_tail(&exchange->node, &writer->writes);
 	writer->write_count++;
 	return 0;
+}
+
+static void learn_room(struct ib_at_ats_writer *writer, const struct exchange *exchange, int status)
+{
+	if (status == -EDQUOT) {
+		writer->offer_at = jiffies + (OFFER_AFTER << min(writer->drops, OFFER_DOUBLINGS));
+		WRITE_ONCE(writer->drops, writer->drops + 1);
+	} else if (!status && exchange->may_be_dropped) {
+		WRITE_ONCE(writer->drops, 0);
+	} else if (!status && exchange->method == IB_SA_METHOD_DELETE) {
+		writer->offer_at = jiffies;
+	}
 }
 
 /* Wait for the oldest write. Gives its record, and the earliest end of its lease. */
@@ -177,6 +203,7 @@ int ib_at_ats_write_end(struct ib_at_ats_writer *writer, struct ib_at_ats_record
 	struct exchange *exchange = list_first_entry(&writer->writes, struct exchange, node);
 	int ret = exchange_wait(exchange);
 
+	learn_room(writer, exchange, ret);
 	*record = exchange->record;
 	*lease_ends = exchange->lease_ends;
 	list_del(&exchange->node);
@@ -185,24 +212,57 @@ int ib_at_ats_write_end(struct ib_at_ats_writer *writer, struct ib_at_ats_record
 	return ret;
 }
 
-/* The records of @gid in our format, in all partitions. The caller frees @records. */
-int ib_at_ats_list(struct ib_at_ats_writer *writer, const union ib_gid *gid,
-		   struct ib_at_ats_record **records, unsigned int *count)
+static int listing_add(struct ib_at_ats_listing *listing, const struct exchange *exchange)
 {
-	struct exchange *exchange = exchange_start(writer, IB_SA_METHOD_GET_TABLE,
-						   &(struct ib_at_ats_record){ .gid = *gid });
+	struct ib_at_ats_record *records;
+
+	if (!exchange->count)
+		return 0;
+	records = krealloc(listing->records, (listing->count + exchange->count) * sizeof(*records),
+			   GFP_KERNEL | __GFP_NOWARN);
+	if (!records)
+		return -ENOMEM;
+	memcpy(records + listing->count, exchange->records, exchange->count * sizeof(*records));
+	listing->records = records;
+	listing->count += exchange->count;
+	return 0;
+}
+
+/* One query of @search. Returns 1 if another is to follow. */
+static int list_step(struct ib_at_ats_writer *writer, struct ib_at_ats_search *search,
+		     struct ib_at_ats_listing *listing)
+{
+	struct exchange *exchange = exchange_create(writer, IB_SA_METHOD_GET_TABLE);
 	int ret;
 
-	*records = NULL;
-	*count = 0;
 	if (IS_ERR(exchange))
 		return PTR_ERR(exchange);
-	ret = exchange_wait(exchange);
+	exchange->search = *search;
+	ib_at_sa_submit(&exchange->query);
+	ret = exchange_wait(exchange) ?: listing_add(listing, exchange);
 	if (!ret) {
-		swap(*records, exchange->records);
-		*count = exchange->count;
+		*search = exchange->search;
+		ret = exchange->again;
 	}
 	ib_at_sa_query_put(&exchange->query);
+	return ret;
+}
+
+/* The records of @gid in our format: in the partition of @pkey at least. */
+int ib_at_ats_list(struct ib_at_ats_writer *writer, const union ib_gid *gid, u16 pkey,
+		   struct ib_at_ats_listing *listing)
+{
+	struct ib_at_ats_search search;
+	int ret;
+
+	*listing = (struct ib_at_ats_listing){};
+	ib_at_ats_search_init(&search, writer->policy, gid, NULL, pkey);
+	do {
+		ret = list_step(writer, &search, listing);
+	} while (ret > 0);
+	listing->one_partition = search.step == IB_AT_SEARCH_SINGLY;
+	/* This may be another SA, with room. */
+	writer->offer_at = jiffies;
 	return ret;
 }
 
@@ -213,9 +273,10 @@ void ib_at_ats_hurry(struct ib_at_ats_writer *writer)
 	wake_up(&writer->wait);
 }
 
-void ib_at_ats_writer_init(struct ib_at_ats_writer *writer, struct ib_at_sa *sa)
+void ib_at_ats_writer_init(struct ib_at_ats_writer *writer, const struct ib_at_port *port)
 {
-	writer->sa = sa;
+	writer->sa = port->sa;
+	writer->policy = port->ats_policy;
 	init_waitqueue_head(&writer->wait);
 	INIT_LIST_HEAD(&writer->writes);
 }

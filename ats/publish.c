@@ -78,6 +78,11 @@ static bool publishing(const struct ib_at_publisher *publisher)
 	return READ_ONCE(ib_at_params.ats_publish) && !test_bit(LEAVING, &publisher->flags);
 }
 
+static bool sa_is_hardened(const struct ib_at_publisher *publisher)
+{
+	return ib_at_ats_drops_tables(publisher->writer.policy);
+}
+
 static bool partition_is(const struct partition *partition, const union ib_gid *gid, u16 pkey)
 {
 	return ib_at_gid_equal(&partition->gid, gid) && ib_at_same_partition(partition->pkey, pkey);
@@ -189,56 +194,55 @@ static bool find_newcomer(struct ib_at_publisher *publisher, struct ib_at_endpoi
 	return search.count;
 }
 
-/* Drop what we believed of the partitions that a listing of @gid is about to settle. */
-static void invalidate_stored(struct ib_at_publisher *publisher, const union ib_gid *gid)
+static bool listing_covers(const struct ib_at_ats_listing *listing, const struct partition *asked,
+			   const struct partition *partition)
 {
-	struct partition *partition;
-
-	spin_lock_bh(&publisher->lock);
-	list_for_each_entry(partition, &publisher->partitions, node)
-		if (!partition->listed && ib_at_gid_equal(&partition->gid, gid))
-			memset(partition->stored, 0, sizeof(partition->stored));
-	spin_unlock_bh(&publisher->lock);
+	return listing->one_partition ? partition == asked :
+					ib_at_gid_equal(&partition->gid, &asked->gid);
 }
 
-/* Learn what the SA holds for @gid. What an earlier run left keeps its slot, or goes. */
-static int list_records(struct ib_at_publisher *publisher, const union ib_gid *gid)
+static int take_record(struct ib_at_publisher *publisher, const struct ib_at_ats_record *record)
 {
-	struct ib_at_ats_record *records;
+	struct partition *partition = partition_get(publisher, &record->gid, record->pkey);
+
+	if (!partition)
+		return -ENOMEM;
+	spin_lock_bh(&publisher->lock);
+	partition->stored[record->slot] = record->ip;
+	if (!partition->listed && ipv6_addr_any(&partition->wanted[record->slot]))
+		partition->wanted[record->slot] = record->ip;
+	__set_bit(record->slot, partition->due);
+	spin_unlock_bh(&publisher->lock);
+	return 0;
+}
+
+/* Learn what the SA holds for @asked. What an earlier run left keeps its slot, or goes. */
+static int list_records(struct ib_at_publisher *publisher, const struct partition *asked)
+{
+	struct ib_at_ats_listing listing;
 	struct partition *partition;
-	unsigned int i, count;
+	unsigned int i;
 	int ret;
 
-	/* An SA that will not list may still store. */
-	ret = ib_at_ats_list(&publisher->writer, gid, &records, &count);
-	if (ret && ret != -EREMOTEIO)
-		return ret;
-	if (!ret)
-		invalidate_stored(publisher, gid);
-
-	ret = 0;
-	for (i = 0; i < count; i++) {
-		const struct ib_at_ats_record *record = &records[i];
-
-		partition = partition_get(publisher, gid, record->pkey);
-		if (!partition) {
-			ret = -ENOMEM;
-			goto free;
-		}
-		spin_lock_bh(&publisher->lock);
-		partition->stored[record->slot] = record->ip;
-		if (!partition->listed && ipv6_addr_any(&partition->wanted[record->slot]))
-			partition->wanted[record->slot] = record->ip;
-		__set_bit(record->slot, partition->due);
-		spin_unlock_bh(&publisher->lock);
-	}
+	ret = ib_at_ats_list(&publisher->writer, &asked->gid, asked->pkey, &listing);
 	spin_lock_bh(&publisher->lock);
 	list_for_each_entry(partition, &publisher->partitions, node)
-		if (ib_at_gid_equal(&partition->gid, gid))
+		if (!ret && !partition->listed && listing_covers(&listing, asked, partition))
+			memset(partition->stored, 0, sizeof(partition->stored));
+	spin_unlock_bh(&publisher->lock);
+
+	/* An SA that will not list may still store. */
+	if (ret == -EREMOTEIO)
+		ret = 0;
+	for (i = 0; !ret && i < listing.count; i++)
+		ret = take_record(publisher, &listing.records[i]);
+	kfree(listing.records);
+
+	spin_lock_bh(&publisher->lock);
+	list_for_each_entry(partition, &publisher->partitions, node)
+		if (!ret && listing_covers(&listing, asked, partition))
 			partition->listed = true;
 	spin_unlock_bh(&publisher->lock);
-free:
-	kfree(records);
 	return ret;
 }
 
@@ -285,14 +289,24 @@ static int assign_slots(struct ib_at_publisher *publisher, struct partition *par
 	}
 	spin_lock_bh(&publisher->lock);
 	ib_at_ats_assign(partition->wanted, addrs, count);
+	if (sa_is_hardened(publisher))
+		ib_at_ats_compact(partition->wanted);
 	bitmap_zero(partition->refused, IB_AT_ATS_SLOTS);
 	spin_unlock_bh(&publisher->lock);
 	kvfree(addrs);
 	return 0;
 }
 
-static int write_start(struct ib_at_publisher *publisher, const struct partition *partition,
+/* A hardened SA allows a port only so many records, and drops the rest without a word. */
+static bool needs_room(const struct ib_at_publisher *publisher, const struct partition *partition,
 		       unsigned int slot)
+{
+	return sa_is_hardened(publisher) && ipv6_addr_any(&partition->stored[slot]) &&
+	       !ipv6_addr_any(&partition->wanted[slot]);
+}
+
+static int write_start(struct ib_at_publisher *publisher, struct partition *partition,
+		       unsigned int slot, bool limited)
 {
 	struct ib_at_ats_record record = {
 		.gid = partition->gid,
@@ -300,11 +314,18 @@ static int write_start(struct ib_at_publisher *publisher, const struct partition
 		.pkey = partition->pkey,
 		.slot = slot,
 	};
+	int ret;
 
 	if (ipv6_addr_equal(&record.ip, &partition->stored[slot]) &&
 	    (ipv6_addr_any(&record.ip) || !test_bit(slot, partition->due)))
 		return 0;
-	return ib_at_ats_write_start(&publisher->writer, &record);
+	ret = ib_at_ats_write_start(&publisher->writer, &record, limited);
+	if (ret != -EDQUOT)
+		return ret;
+	spin_lock_bh(&publisher->lock);
+	__set_bit(slot, partition->refused);
+	spin_unlock_bh(&publisher->lock);
+	return 0;
 }
 
 /* Wait until at most @left writes are in flight. Refusals go to the partition's bitmap. */
@@ -327,7 +348,7 @@ static int writes_end(struct ib_at_publisher *publisher, struct partition *parti
 			partition->stored[record.slot] = record.ip;
 			partition->lease_ends[record.slot] = lease_ends;
 			__clear_bit(record.slot, partition->due);
-		} else if (ret == -EREMOTEIO) {
+		} else if (ret == -EREMOTEIO || ret == -EDQUOT) {
 			__set_bit(record.slot, partition->refused);
 		} else {
 			/* A Set that got no answer may have been stored, so it is withdrawn too. */
@@ -349,14 +370,15 @@ static int write_partition(struct ib_at_publisher *publisher, struct partition *
 
 	ret = assign_slots(publisher, partition);
 	for (slot = 0; !ret && slot < IB_AT_ATS_SLOTS; slot++) {
+		bool limited = needs_room(publisher, partition, slot);
 		/* A new main address is stored before its old slot goes, so it is never missing. */
-		bool alone = !slot && !ipv6_addr_any(&partition->wanted[0]);
+		bool alone = limited || (!slot && !ipv6_addr_any(&partition->wanted[0]));
 
 		/* The round that withdraws is queued already. */
 		if (was_publishing && !publishing(publisher))
 			ret = -EAGAIN;
 		else
-			ret = write_start(publisher, partition, slot) ?:
+			ret = write_start(publisher, partition, slot, limited) ?:
 			      writes_end(publisher, partition, alone ? 0 : WRITES_MAX - 1);
 	}
 	ret = writes_end(publisher, partition, 0) ?: ret;
@@ -411,7 +433,7 @@ static int survey(struct ib_at_publisher *publisher, const union ib_gid *port_gi
 			ret = -ENOMEM;
 	list_for_each_entry(partition, &publisher->partitions, node)
 		if (!ret && !partition->listed)
-			ret = list_records(publisher, &partition->gid);
+			ret = list_records(publisher, partition);
 
 	if (test_and_clear_bit(RENEW, &publisher->flags) ||
 	    time_after_eq(jiffies, publisher->renew_at))
@@ -453,6 +475,7 @@ static void publish_work(struct work_struct *work)
 			ib_at_local_rescan(false);
 			return;
 		}
+		ib_at_ats_policy_check(publisher->writer.policy);
 		ret = survey(publisher, &port_gid);
 	}
 	list_for_each_entry_safe(partition, next, &publisher->partitions, node) {
@@ -488,7 +511,8 @@ static const char *slot_trouble(struct ib_at_publisher *publisher,
 		return ib_at_ats_slot_of(partition->wanted, &(struct in6_addr){}) < 0 ? "no-slot" :
 											 "pending";
 	if (test_bit(slot, partition->refused))
-		return "refused";
+		return sa_is_hardened(publisher) && READ_ONCE(publisher->writer.drops) ?
+			       "sa-limit" : "refused";
 	return ipv6_addr_equal(&partition->stored[slot], &entry->ip) &&
 	       time_is_after_jiffies64(partition->lease_ends[slot]) ? NULL : "pending";
 }
@@ -573,7 +597,7 @@ struct ib_at_publisher *ib_at_publisher_create(struct ib_at_port *port)
 		return NULL;
 	publisher->port = port;
 	publisher->renew_at = jiffies;
-	ib_at_ats_writer_init(&publisher->writer, port->sa);
+	ib_at_ats_writer_init(&publisher->writer, port);
 	INIT_DELAYED_WORK(&publisher->work, publish_work);
 	spin_lock_init(&publisher->lock);
 	INIT_LIST_HEAD(&publisher->partitions);

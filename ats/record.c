@@ -65,6 +65,23 @@ void ib_at_ats_fill_by_ip(struct ib_sa_mad *mad, const struct in6_addr *ip)
 	     &(struct ib_at_ats_record){ .ip = *ip }, 0);
 }
 
+/* No port has the GID zero. */
+void ib_at_ats_fill_empty_table(struct ib_sa_mad *mad)
+{
+	ib_at_ats_fill_by_gid(mad, &(union ib_gid){});
+}
+
+void ib_at_ats_fill_get_slot(struct ib_sa_mad *mad, const struct ib_at_ats_record *record)
+{
+	fill(mad, IB_MGMT_METHOD_GET, MASK_IDENTITY, record, 0);
+}
+
+/* A Get fails if two records match, so this names the partition too. */
+void ib_at_ats_fill_get_ip(struct ib_sa_mad *mad, const struct ib_at_ats_record *record)
+{
+	fill(mad, IB_MGMT_METHOD_GET, MASK_NAME | MASK_DATA8 | MASK_PKEY, record, 0);
+}
+
 /*
  * Read the next record. Returns false unless it is an ATS record of a unicast
  * address. Some SAs ignore part of the mask, so the caller compares the rest.
@@ -137,5 +154,20 @@ void ib_at_ats_assign(struct in6_addr slots[IB_AT_ATS_SLOTS], const struct in6_a
 			continue;
 		slots[slot] = *ip;
 		__set_bit(slot, taken);
+	}
+}
+
+/* Fill each empty slot from the highest, for readers that get one slot after another. */
+void ib_at_ats_compact(struct in6_addr slots[IB_AT_ATS_SLOTS])
+{
+	unsigned int low = 0, high = IB_AT_ATS_SLOTS - 1;
+
+	while (low < high) {
+		if (!ipv6_addr_any(&slots[low]))
+			low++;
+		else if (ipv6_addr_any(&slots[high]))
+			high--;
+		else
+			swap(slots[low], slots[high]);
 	}
 }

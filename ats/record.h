@@ -42,9 +42,13 @@ void ib_at_ats_fill_set(struct ib_sa_mad *mad, const struct ib_at_ats_record *re
 void ib_at_ats_fill_delete(struct ib_sa_mad *mad, const struct ib_at_ats_record *record);
 void ib_at_ats_fill_by_gid(struct ib_sa_mad *mad, const union ib_gid *gid);
 void ib_at_ats_fill_by_ip(struct ib_sa_mad *mad, const struct in6_addr *ip);
+void ib_at_ats_fill_empty_table(struct ib_sa_mad *mad);
+void ib_at_ats_fill_get_slot(struct ib_sa_mad *mad, const struct ib_at_ats_record *record);
+void ib_at_ats_fill_get_ip(struct ib_sa_mad *mad, const struct ib_at_ats_record *record);
 bool ib_at_ats_read(struct ib_at_sa_reply *reply, struct ib_at_ats_record *record);
 void ib_at_ats_assign(struct in6_addr slots[IB_AT_ATS_SLOTS], const struct in6_addr *addrs,
 		      unsigned int count);
+void ib_at_ats_compact(struct in6_addr slots[IB_AT_ATS_SLOTS]);
 int ib_at_ats_slot_of(const struct in6_addr slots[IB_AT_ATS_SLOTS], const struct in6_addr *ip);
 
 #endif

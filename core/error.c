@@ -64,6 +64,9 @@ static const struct {
 	[IB_AT_WRONG_PORT] = { EACCES, "wrong-port",
 		"the address asked for is not on the port and partition of the request" },
 	[IB_AT_PATH_DIFFERS] = { ESTALE, "path-differs", "the SA now gives another path" },
+	[IB_AT_SA_RESTRICTED] = { EPERM, "sa-restricted",
+		"several ATS records match, and the SA's trust policy forbids listing them" },
+	[IB_AT_NO_GUID] = { ENODEV, "no-guid", "the port has not been assigned a GUID" },
 };
 
 int ib_at_reason_errno(enum ib_at_reason reason)

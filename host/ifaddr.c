@@ -58,6 +58,9 @@ static void fill_netifs(struct scan *scan)
 		for_each_netdev_rcu(netif.net, dev) {
 			reason = ib_at_port_by_netdev(dev, 0, &netif.local, &state);
 			netif.ifindex = dev->ifindex;
+			/* The port's refresh starts another scan. */
+			if (reason == IB_AT_NO_PORT)
+				ib_at_port_expects_netdev(dev);
 			if (netif_running(dev) &&
 			    (!reason || reason == IB_AT_PORT_DOWN || reason == IB_AT_NO_PKEY))
 				scan_add(scan, &netif);

@@ -9,6 +9,7 @@
 #include <linux/if_arp.h>
 #include <linux/sched/mm.h>
 #include <linux/slab.h>
+#include <net/bonding.h>
 #include <rdma/ib_cache.h>
 
 #include "core/ip.h"
@@ -16,6 +17,8 @@
 #include "host/port.h"
 
 #define REFRESH_RETRY (HZ / 10)
+/* IPoIB takes a new port GUID at the next event, which the SM soon causes. */
+#define IPOIB_FOLLOWS_WITHIN (2 * HZ)
 /* As with jiffies, so that a fault at the wrap shows within a port's first events. */
 #define FIRST_GENERATION (U32_MAX - 2)
 
@@ -62,7 +65,7 @@ static __always_inline enum ib_at_reason port_by_guid(const struct net *net, __b
 			if (entry->gid.global.interface_id == guid)
 				goto found;
 	}
-	return IB_AT_NO_PORT;
+	return guid ? IB_AT_NO_PORT : IB_AT_NO_GUID;
 
 found:
 	if (port->omni_path)
@@ -85,19 +88,38 @@ found:
 	return member ? IB_AT_OK : IB_AT_NO_PKEY;
 }
 
+/* A bond copies its first slave's broadcast address, and keeps it if the P_Key changes. */
+static noinline const struct net_device *active_slave_or_bond(const struct net_device *bond)
+{
+	return bond_option_active_slave_get_rcu(netdev_priv(bond)) ?: bond;
+}
+
+/* The partition of an IPoIB interface is in its broadcast address. */
+static u16 netdev_pkey(const struct net_device *dev)
+{
+	if (unlikely(netif_is_bond_master(dev)))
+		dev = active_slave_or_bond(dev);
+	return dev->broadcast[8] << 8 | dev->broadcast[9];
+}
+
+static union ib_gid netdev_gid(const struct net_device *dev)
+{
+	const struct ib_at_hwaddr *hwaddr = (const void *)dev->dev_addr;
+	union ib_gid gid;
+
+	memcpy(&gid, hwaddr->gid, sizeof(gid));
+	return gid;
+}
+
 /* A @pkey of 0 is the interface's own. A bond has its active slave's address. */
 enum ib_at_reason ib_at_port_by_netdev(const struct net_device *dev, u16 pkey,
 				       struct ib_at_endpoint *local,
 				       const struct ib_at_port_state **state)
 {
-	const struct ib_at_hwaddr *hwaddr = (const void *)dev->dev_addr;
-	union ib_gid gid;
-
 	if (dev->type != ARPHRD_INFINIBAND)
 		return IB_AT_NOT_INFINIBAND;
-	memcpy(&gid, hwaddr->gid, sizeof(gid));
-	return port_by_guid(dev_net(dev), gid.global.interface_id,
-			    pkey ?: ib_at_netdev_pkey(dev), local, state);
+	return port_by_guid(dev_net(dev), netdev_gid(dev).global.interface_id,
+			    pkey ?: netdev_pkey(dev), local, state);
 }
 
 enum ib_at_reason ib_at_port_by_gid(const struct net *net, const union ib_gid *gid, u16 pkey,
@@ -107,6 +129,54 @@ enum ib_at_reason ib_at_port_by_gid(const struct net *net, const union ib_gid *g
 	enum ib_at_reason reason = port_by_guid(net, gid->global.interface_id, pkey, local, state);
 
 	return !reason && !ib_at_gid_equal(&local->gid, gid) ? IB_AT_NO_PORT : reason;
+}
+
+static bool state_has_gid(const struct ib_at_port_state *state, const union ib_gid *gid)
+{
+	unsigned int i;
+
+	for (i = 0; i < state->gid_count; i++)
+		if (ib_at_gid_equal(&state->gids[i].gid, gid))
+			return true;
+	return false;
+}
+
+/*
+ * After IB_AT_NO_PORT: is a port about to show @gid? No event reaches us for a new
+ * alias GUID, so this looks in ib_core's table, and has the port read again. Under RCU.
+ */
+bool ib_at_port_expects_gid(const union ib_gid *gid)
+{
+	const struct ib_gid_attr *attr;
+	struct ib_at_port *port;
+
+	ib_at_for_each_port(port) {
+		if (port->omni_path || state_has_gid(rcu_dereference(port->state), gid))
+			continue;
+		attr = rdma_find_gid_by_port(port->device, gid, IB_GID_TYPE_IB, port->num, NULL);
+		if (IS_ERR(attr))
+			continue;
+		rdma_put_gid_attr(attr);
+		queue_delayed_work(ib_at_port_wq, &port->refresh, 0);
+		return true;
+	}
+	return false;
+}
+
+/* Likewise for an interface, which may also have learnt of a new GUID later than we did. */
+bool ib_at_port_expects_netdev(const struct net_device *dev)
+{
+	const struct ib_at_port_state *state;
+	union ib_gid gid = netdev_gid(dev);
+	struct ib_at_port *port;
+
+	ib_at_for_each_port(port) {
+		state = rcu_dereference(port->state);
+		if (state->former_guid == gid.global.interface_id &&
+		    jiffies - state->guid_changed_at < IPOIB_FOLLOWS_WITHIN)
+			return true;
+	}
+	return ib_at_port_expects_gid(&gid);
 }
 
 /* A @num of 0 finds any port of the device. */
@@ -200,6 +270,11 @@ static bool same_identity(const struct ib_at_port_state *a, const struct ib_at_p
 	       !memcmp(a->pkeys, b->pkeys, a->pkey_count * sizeof(*a->pkeys));
 }
 
+static __be64 port_guid(const struct ib_at_port_state *state)
+{
+	return state->gid_count ? state->gids[0].gid.global.interface_id : 0;
+}
+
 static void port_retry(struct ib_at_port *port, int events)
 {
 	atomic_or(events, &port->events);
@@ -232,6 +307,13 @@ static void port_refresh(struct ib_at_port *port)
 	}
 	state->gens.latest = old->gens.latest + 1;
 	state->gens.valid_from = invalidates ? state->gens.latest : old->gens.valid_from;
+	if (port_guid(state) == port_guid(old)) {
+		state->former_guid = old->former_guid;
+		state->guid_changed_at = old->guid_changed_at;
+	} else {
+		state->former_guid = port_guid(old);
+		state->guid_changed_at = jiffies;
+	}
 
 	port_ops->changing(port);
 	rcu_assign_pointer(port->state, state);

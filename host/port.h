@@ -49,6 +49,8 @@ struct ib_at_generations {
  * @sm_sl: the SM's service level
  * @lid: its base LID
  * @sm_lid: the SM's LID
+ * @former_guid: its port GUID before the latest change, or 0
+ * @guid_changed_at: when that was
  * @pkey_count: the length of @pkeys
  * @gid_count: the length of @gids
  * @pkeys: the P_Key table without its empty entries
@@ -62,6 +64,8 @@ struct ib_at_port_state {
 	u8 sm_sl;
 	u16 lid;
 	u16 sm_lid;
+	__be64 former_guid;
+	unsigned long guid_changed_at;
 	unsigned int pkey_count;
 	unsigned int gid_count;
 	struct ib_at_pkey_entry *pkeys;
@@ -83,6 +87,7 @@ struct ib_at_port_state {
  * @tables: its tables of paths
  * @sa: its SA client
  * @prober: asks its peers to confirm paths
+ * @ats_policy: what its SA allows of ATS
  * @publisher: keeps its ATS records
  * @events: the &enum ib_event_type bits that @refresh has yet to see
  * @refresh: reads the port again
@@ -102,6 +107,7 @@ struct ib_at_port {
 	struct ib_at_tables *tables;
 	struct ib_at_sa *sa;
 	struct ib_at_prober *prober;
+	struct ib_at_ats_policy *ats_policy;
 	struct ib_at_publisher *publisher;
 	atomic_t events;
 	struct delayed_work refresh;
@@ -131,12 +137,6 @@ extern struct mutex ib_at_ports_mutex;
 
 #define ib_at_for_each_port(port) list_for_each_entry_rcu(port, &ib_at_ports, node)
 
-/* The partition of an IPoIB interface is in its broadcast address. */
-static inline u16 ib_at_netdev_pkey(const struct net_device *dev)
-{
-	return dev->broadcast[8] << 8 | dev->broadcast[9];
-}
-
 static inline bool ib_at_same_partition(u16 a, u16 b)
 {
 	return !((a ^ b) & ~IB_AT_PKEY_FULL);
@@ -162,6 +162,8 @@ enum ib_at_reason ib_at_port_by_netdev(const struct net_device *dev, u16 pkey,
 enum ib_at_reason ib_at_port_by_gid(const struct net *net, const union ib_gid *gid, u16 pkey,
 				    struct ib_at_endpoint *local,
 				    const struct ib_at_port_state **state);
+bool ib_at_port_expects_gid(const union ib_gid *gid);
+bool ib_at_port_expects_netdev(const struct net_device *dev);
 struct ib_at_port *ib_at_port_by_number(u32 ibdev_index, u32 num);
 bool ib_at_port_confirm_gid(struct ib_at_port *port, u16 index, const union ib_gid *gid);
 

@@ -14,7 +14,8 @@
 #include "core/trace.h"
 #include "host/route.h"
 
-#define DSCP_MASK 0xfc
+#define DSCP_MASK	0xfc
+#define GID_POLL	(HZ / 100)
 
 bool ib_at_dev_has_addr(struct net_device *dev, const struct in6_addr *ip)
 {
@@ -279,6 +280,17 @@ static enum ib_at_reason find_hop(struct ib_at_attempt *attempt, const struct ib
 	return netif_running(hop->dev) ? IB_AT_OK : IB_AT_INTERFACE_DOWN;
 }
 
+/* Fail, unless the local GID is only on its way: @sgid, or with NULL that of attempt->dev. */
+static noinline int route_failed(struct ib_at_attempt *attempt, enum ib_at_reason reason,
+				 const union ib_gid *sgid)
+{
+	if (reason != IB_AT_NO_PORT ||
+	    !(sgid ? ib_at_port_expects_gid(sgid) : ib_at_port_expects_netdev(attempt->dev)))
+		return ib_at_fail(attempt, reason);
+	ib_at_reached(attempt, jiffies + GID_POLL);
+	return ib_at_defer(attempt, reason);
+}
+
 /* Sets @hop, and the local half of @result. */
 int ib_at_route(struct ib_at_attempt *attempt, const struct ib_at_addr_args *args,
 		struct ib_at_hop *hop, struct ib_at_addr *result)
@@ -291,7 +303,7 @@ int ib_at_route(struct ib_at_attempt *attempt, const struct ib_at_addr_args *arg
 	if (!reason)
 		reason = ib_at_port_by_netdev(hop->dev, 0, &result->local, &hop->state);
 	if (unlikely(reason))
-		return ib_at_fail(attempt, reason);
+		return route_failed(attempt, reason, NULL);
 
 	result->ifindex = hop->dev->ifindex;
 	ib_at_ip_to_sockaddr(&result->src, &hop->src, result->ifindex);
@@ -342,5 +354,7 @@ int ib_at_route_gid(struct ib_at_attempt *attempt, const struct ib_at_gid_args *
 	} else {
 		reason = any_interface(attempt, args->pkey, local, state);
 	}
-	return reason ? ib_at_fail(attempt, reason) : 0;
+	if (!reason)
+		return 0;
+	return route_failed(attempt, reason, args->sgid.global.interface_id ? &args->sgid : NULL);
 }

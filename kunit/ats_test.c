@@ -212,6 +212,22 @@ static void newcomers_wait_when_all_slots_are_taken(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, ib_at_ats_slot_of(slots, &addrs[9]), 9);
 }
 
+static void compaction_moves_only_what_lies_past_the_end(struct kunit *test)
+{
+	struct in6_addr *slots = test_alloc(test, SLOTS * sizeof(*slots));
+	const struct in6_addr expected[] = {
+		numbered(1), numbered(4), numbered(2), numbered(3), {}
+	};
+
+	slots[0] = numbered(1);
+	slots[2] = numbered(2);
+	slots[4] = numbered(3);
+	slots[SLOTS - 1] = numbered(4);
+	ib_at_ats_compact(slots);
+	test_expect_bytes(test, slots, expected, sizeof(expected));
+	KUNIT_EXPECT_TRUE(test, ipv6_addr_any(&slots[SLOTS - 1]));
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(set_ipv4),
 	KUNIT_CASE(set_ipv6),
@@ -222,6 +238,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(other_records_are_dropped),
 	KUNIT_CASE(slots_follow_the_addresses),
 	KUNIT_CASE(newcomers_wait_when_all_slots_are_taken),
+	KUNIT_CASE(compaction_moves_only_what_lies_past_the_end),
 	{}
 };
 

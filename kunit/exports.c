@@ -15,6 +15,7 @@
 
 EXPORT_SYMBOL_GPL(ib_at_answer_alloc);
 EXPORT_SYMBOL_GPL(ib_at_ats_assign);
+EXPORT_SYMBOL_GPL(ib_at_ats_compact);
 EXPORT_SYMBOL_GPL(ib_at_ats_fill_by_gid);
 EXPORT_SYMBOL_GPL(ib_at_ats_fill_by_ip);
 EXPORT_SYMBOL_GPL(ib_at_ats_fill_delete);

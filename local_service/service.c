@@ -348,6 +348,13 @@ static void data_ready(struct sock *sk)
 	queue_work(service.wq, &service.work);
 }
 
+/* Not flush_work(): before Linux 5.15, destroy_workqueue() can find its barrier still there. */
+static void run_work(void)
+{
+	queue_work(service.wq, &service.work);
+	flush_workqueue(service.wq);
+}
+
 static int set_membership(int option)
 {
 	return compat_setsockopt(service.socket, SOL_NETLINK, option, RDMA_NL_GROUP_LS);
@@ -392,8 +399,7 @@ int ib_at_service_start(void)
 		 * The work raises the time-out. No query may be open then: the kernel
 		 * adds the difference to its deadline as jiffies, not milliseconds.
 		 */
-		queue_work(service.wq, &service.work);
-		flush_work(&service.work);
+		run_work();
 		ret = set_membership(NETLINK_ADD_MEMBERSHIP);
 	}
 	if (ret)
@@ -420,8 +426,7 @@ void ib_at_service_stop(void)
 	 * our replies would be refused, and each refusal would queue the work.
 	 */
 	smp_store_release(&service.stopping, true);
-	queue_work(service.wq, &service.work);
-	flush_work(&service.work);
+	run_work();
 	cancel_delayed_work_sync(&service.alarm);
 	destroy_workqueue(service.one_way_wq);
 	destroy_workqueue(service.wq);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Passes on what happens to ports. */
 
+#include "ats/policy.h"
 #include "ats/publish.h"
 #include "module/port_events.h"
 #include "resolve/invalidate.h"
@@ -32,11 +33,16 @@ static int port_attach(struct ib_at_port *port)
 	ret = PTR_ERR_OR_ZERO(port->prober);
 	if (ret)
 		goto destroy_sa;
+	ret = -ENOMEM;
+	port->ats_policy = ib_at_ats_policy_create(port->sa);
+	if (!port->ats_policy)
+		goto stop_prober;
 	port->publisher = ib_at_publisher_create(port);
 	if (port->publisher)
 		return 0;
 
-	ret = -ENOMEM;
+	ib_at_ats_policy_put(port->ats_policy);
+stop_prober:
 	ib_at_prober_stop(port->prober);
 	ib_at_prober_put(port->prober);
 destroy_sa:
@@ -65,6 +71,7 @@ static bool port_changed(struct ib_at_port *port, const struct ib_at_port_state 
 {
 	if (state->gens.valid_from == state->gens.latest)
 		port_invalidate(port);
+	ib_at_ats_policy_expire(port->ats_policy);
 	ib_at_publisher_resync(port->publisher);
 	if (READ_ONCE(ib_at_params.local_service))
 		ib_at_qos_prefetch(state);
@@ -84,8 +91,10 @@ static void port_detach(struct ib_at_port *port)
 	ib_at_tables_invalidate(port, &(struct ib_at_cache_filter){});
 	port_invalidate(port);
 	ib_at_publisher_flush(port->publisher);
+	ib_at_ats_policy_stop(port->ats_policy);
 	ib_at_sa_pause(port->sa);
 	ib_at_sa_destroy(port->sa);
+	ib_at_ats_policy_put(port->ats_policy);
 	ib_at_publisher_destroy(port->publisher);
 	ib_at_prober_put(port->prober);
 	ib_at_tables_destroy(port->tables);

@@ -8,6 +8,7 @@
 
 #include <linux/if_arp.h>
 
+#include "ats/policy.h"
 #include "ats/publish.h"
 #include "core/error.h"
 #include "core/failures.h"
@@ -98,7 +99,9 @@ static int put_interface(struct sk_buff *skb, struct net_device *dev)
 	return state && (ib_at_put_endpoint(skb, &local) ||
 			 nla_put_u16(skb, IB_AT_A_SLID, state->lid) ||
 			 nla_put_u16(skb, IB_AT_A_SM_LID, state->sm_lid) ||
-			 put_ms(skb, IB_AT_A_SILENCE_MS, ib_at_sa_silence(state->port->sa)));
+			 put_ms(skb, IB_AT_A_SILENCE_MS, ib_at_sa_silence(state->port->sa)) ||
+			 (ib_at_ats_drops_tables(state->port->ats_policy) &&
+			  nla_put_flag(skb, IB_AT_A_SA_RESTRICTED)));
 }
 
 static struct net_device *interface_after(struct net *net, int ifindex)

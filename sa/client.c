@@ -589,7 +589,7 @@ void ib_at_sa_pause(struct ib_at_sa *sa)
 /* Returns false if the client stays paused though the port is active. */
 bool ib_at_sa_resume(struct ib_at_sa *sa, const struct ib_at_port_state *state)
 {
-	bool usable = state->active && state->sm_lid;
+	bool usable = state->active && state->sm_lid && state->gid_count;
 	struct ib_at_sm *sm = usable ? ib_at_sm_create(&sa->transport, state) : NULL;
 
 	spin_lock_bh(&sa->transport.lock);

@@ -181,8 +181,9 @@ struct ib_at_peer *ib_at_peer_get(const struct ib_at_port_state *state, const st
 	spin_lock_bh(&prober->lock);
 	peer = peer_find_or_create(prober, &peer_key, vouched_at);
 	if (peer && time_after_eq(vouched_at, peer->confirmed_at)) {
-		WRITE_ONCE(peer->routed, path->hop_limit > 1 || path->dgid.global.subnet_prefix !=
-								path->sgid.global.subnet_prefix);
+		/* Not by its hop limit, which also makes a GRH for a virtual function. */
+		WRITE_ONCE(peer->routed,
+			   path->dgid.global.subnet_prefix != path->sgid.global.subnet_prefix);
 		if (peer->probe)
 			peer->probe->vouched = true;
 		else if (peer->unanswered)

@@ -144,6 +144,15 @@ void ib_at_shared_query_done(struct ib_at_sa_query *query, struct ib_at_sa_reply
 	ib_at_wake_up_here(&shared->waiters);
 }
 
+/* In place of ib_at_shared_query_done(), if the answer takes another query. */
+void ib_at_shared_query_resubmit(struct ib_at_shared_query *shared)
+{
+	spin_lock_bh(&shared->port->query_lock);
+	if (!shared->ended)
+		ib_at_sa_submit(&shared->query);
+	spin_unlock_bh(&shared->port->query_lock);
+}
+
 /* With no waiter left, what was sent is still heard and cached. */
 static void shared_query_set_effort(struct ib_at_shared_query *shared)
 {
@@ -161,9 +170,10 @@ static void shared_query_set_effort(struct ib_at_shared_query *shared)
 /* It is not sent before shared_query_send(). */
 static struct ib_at_shared_query *shared_query_create(const struct ib_at_question *question)
 {
-	struct ib_at_shared_query *shared = kzalloc(sizeof(*shared), GFP_ATOMIC | __GFP_NOWARN);
 	struct ib_at_queries *queries = question->state->port->queries;
+	struct ib_at_shared_query *shared;
 
+	shared = kzalloc(sizeof(*shared) + question->type->state_size, GFP_ATOMIC | __GFP_NOWARN);
 	if (!shared)
 		return NULL;
 	shared->type = question->type;

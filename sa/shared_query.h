@@ -18,7 +18,7 @@ struct ib_at_shared_query;
 
 /**
  * struct ib_at_query_type - one kind of question to the SA
- * @query: its done and release are ib_at_shared_query_done() and ib_at_shared_query_free()
+ * @query: its done and release end in ib_at_shared_query_done() and ib_at_shared_query_free()
  * @parse: makes an answer's items of a reply, or sets the reply's reason
  * @keep: optional; sees each answer that is to be cached, and may set its peer.
  *	Returns false to keep it out. This and the rest run under the query lock.
@@ -31,6 +31,7 @@ struct ib_at_shared_query;
  * @cache: where its answers are kept
  * @cache_max: and how many
  * @item_size: the size of one item of an answer
+ * @state_size: room for its own state in each shared query
  */
 struct ib_at_query_type {
 	struct ib_at_sa_query_ops query;
@@ -45,6 +46,7 @@ struct ib_at_query_type {
 	struct ib_at_cache *cache;
 	const unsigned int *cache_max;
 	size_t item_size;
+	size_t state_size;
 };
 
 /**
@@ -96,6 +98,7 @@ struct ib_at_question {
  * @reason: why it failed
  * @sa_status: the MAD's status
  * @answer: its own copy
+ * @state: its type's, which alone guards it; zeroed at first
  *
  * The port's query lock guards all from @node on. The outcome does not change after @ended.
  */
@@ -126,6 +129,7 @@ struct ib_at_shared_query {
 	u8 reason;
 	u16 sa_status;
 	struct ib_at_answer *answer;
+	u64 state[];
 };
 
 static inline struct ib_at_shared_query *ib_at_shared_query_of(struct ib_at_sa_query *query)
@@ -141,6 +145,7 @@ static inline bool ib_at_recall(const struct ib_at_question *question, bool trus
 }
 
 void ib_at_shared_query_done(struct ib_at_sa_query *query, struct ib_at_sa_reply *reply);
+void ib_at_shared_query_resubmit(struct ib_at_shared_query *shared);
 void ib_at_shared_query_free(struct kref *ref);
 struct ib_at_shared_query *ib_at_shared_query_find(const struct ib_at_question *question);
 bool ib_at_shared_query_find_sibling(struct ib_at_attempt *attempt, struct ib_at_port *port,

@@ -184,6 +184,11 @@ static struct ib_at_sa_listener *listener_create(struct ib_at_sa_transport *tran
 	return listener;
 }
 
+static const struct ib_mad_hdr *header_of(const struct ib_at_sa_listener *listener)
+{
+	return listener->buf->mad;
+}
+
 /* A send that cannot be posted is as one that was lost. */
 void ib_at_transport_send(struct ib_at_sa_transport *transport, struct ib_at_sa_query *query,
 			  unsigned int max_listeners)
@@ -200,8 +205,8 @@ void ib_at_transport_send(struct ib_at_sa_transport *transport, struct ib_at_sa_
 	hdr = buf->mad;
 	trim_listeners(transport, max_listeners);
 	first = query->sends > 1 ? first_listener(transport, query) : NULL;
-	if (first && first->shared) {
-		hdr->tid = ((struct ib_mad_hdr *)first->buf->mad)->tid;
+	if (first && first->shared && header_of(first)->method == hdr->method) {
+		hdr->tid = header_of(first)->tid;
 	} else {
 		trim_listeners(transport, max_listeners - 1);
 		listener = listener_create(transport, query, buf);

@@ -65,6 +65,7 @@ void ib_at_sa_reply_open(struct ib_at_sa_reply *reply, const struct ib_mad_hdr *
 			 const struct ib_mad_recv_wc *wc, size_t record_size)
 {
 	*reply = (struct ib_at_sa_reply){
+		.method = request->method,
 		.segments = &wc->rmpp_list,
 		.segment = wc->rmpp_list.next,
 	};

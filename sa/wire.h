@@ -12,12 +12,14 @@
 #define IB_AT_SA_STATUS_BUSY		0x0001
 #define IB_AT_SA_STATUS_NO_RESOURCES	0x0100
 #define IB_AT_SA_STATUS_NO_RECORDS	0x0300
+#define IB_AT_SA_STATUS_TOO_MANY	0x0400
 #define IB_AT_SA_STATUS_BAD_GID		0x0500
 
 /**
  * struct ib_at_sa_reply - the SA's answer to one query, read record by record
  * @reason: %IB_AT_OK, also for "no records"; else why there is no answer
  * @status: the MAD's status
+ * @method: the request's
  * @generation: the port's generation when the query left
  * @left: records not yet read
  * @stride: bytes from one record to the next
@@ -28,6 +30,7 @@
 struct ib_at_sa_reply {
 	enum ib_at_reason reason;
 	u16 status;
+	u8 method;
 	u32 generation;
 	unsigned int left;
 	unsigned int stride;

@@ -50,6 +50,7 @@ static const struct {
 	[IB_AT_A_VALUE] = { "value", NUMBER },
 	[IB_AT_A_SM_LID] = { "sm_lid", NUMBER },
 	[IB_AT_A_SILENCE_MS] = { "sa_silence_ms", NUMBER },
+	[IB_AT_A_SA_RESTRICTED] = { "sa_restricted", FLAG },
 	[IB_AT_A_ERRNO] = { "error", ERRNO },
 	[IB_AT_A_STAGE] = { "stage", TEXT },
 	[IB_AT_A_REASON] = { "reason", TEXT },
@@ -59,7 +60,7 @@ static const struct {
 /* Gb/s by PathRecord rate code. */
 static const char * const rates[] = {
 	[2] = "2.5", "10", "30", "5", "20", "40", "60", "80", "120", "14", "56", "112", "168",
-	"25", "100", "200", "300", "28", "50", "400", "600", "800",
+	"25", "100", "200", "300", "28", "50", "400", "600", "800", "1200", "1600",
 };
 
 static const char * const methods[] = {

@@ -17,6 +17,8 @@ static void read_interface(const struct nlmsghdr *reply, void *records)
 
 	record_rename(record, "sgid", "gid");
 	record_rename(record, "slid", "lid");
+	if (reply_attr(reply, IB_AT_A_SILENCE_MS))
+		record_default_false(record, "sa_restricted");
 }
 
 static void read_mac(const struct nlmsghdr *reply, void *records)

@@ -214,6 +214,9 @@ attribute-sets:
       - name: confirmed
         type: flag
         doc: The peer or the SA has just vouched for the path.
+      - name: sa-restricted
+        type: flag
+        doc: The SA drops this port's table queries for ServiceRecords.
   - name: target
     subset-of: ib_at
     attributes:
@@ -305,7 +308,8 @@ operations:
       dump:
         reply:
           attributes: [ifindex, ifname, ibdev, port, pkey, pkey-index, sgid,
-                       slid, sm-lid, silence-ms, errno, stage, reason, message]
+                       slid, sm-lid, silence-ms, sa-restricted, errno, stage,
+                       reason, message]
     - name: cache-get
       doc: Cached paths.
       attribute-set: ib_at

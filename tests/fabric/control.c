@@ -5,6 +5,7 @@
 #include <linux/module.h>
 #include <linux/string.h>
 
+#include "alias.h"
 #include "control.h"
 #include "faults.h"
 #include "link.h"
@@ -12,6 +13,7 @@
 #include "sa_counts.h"
 
 #define MAX_COMMAND_SIZE	256
+#define MAX_RATE_CODE		63
 #define MAX_HOLD_MS		(3600 * MSEC_PER_SEC)
 
 /**
@@ -88,6 +90,11 @@ static int add_hca(char **args)
 	return err ?: fab_node_add_hca(args[0], num_ports, guid);
 }
 
+static int add_vf(char **args)
+{
+	return fab_node_add_vf(args[0]);
+}
+
 static int add_router(char **args)
 {
 	return fab_node_add_router(args[0]);
@@ -151,6 +158,16 @@ static int set_guid(char **args)
 	if (IS_ERR(port))
 		return PTR_ERR(port);
 	return parse_guid(args[2], &guid) ?: fab_port_change_guid(port, guid);
+}
+
+static int set_alias(char **args)
+{
+	struct fab_port *port = parse_port(args);
+	u64 guid;
+
+	if (IS_ERR(port))
+		return PTR_ERR(port);
+	return parse_guid(args[2], &guid) ?: fab_port_set_alias(port, guid);
 }
 
 static int raise_event(char **args)
@@ -259,11 +276,14 @@ static int set_fault(const struct command *command, const char *word)
 
 static const struct command commands[] = {
 	{ "add", "hca", "NAME PORTS [GUID]", 2, 3, add_hca },
+	{ "add", "vf", "NAME", 1, 1, add_vf },
 	{ "add", "router", "NAME", 1, 1, add_router },
 	{ "add", "ports", "COUNT", 1, 1, add_ports },
 	{ "del", NULL, "NAME", 1, 1, remove_node },
 	{ "link", NULL, "NAME PORT up|down", 3, 3, set_link },
 	{ "guid", NULL, "NAME PORT GUID", 3, 3, set_guid },
+	{ "alias", NULL, "NAME PORT GUID", 3, 3, set_alias },
+	{ "hardened", NULL, "NAME PORT RECORDS", 3, 3, NULL, FAB_PORT_HARDENED, FAB_MAX_RECORDS },
 	{ "event", NULL, "NAME PORT EVENT", 3, 3, raise_event },
 	{ "mute", NULL, "NAME PORT 0|1", 3, 3, NULL, FAB_PORT_MUTE, 1 },
 	{ "pkey", "delay", "NAME PORT MS", 3, 3, NULL, FAB_PORT_PKEY_DELAY, MAX_HOLD_MS },
@@ -282,6 +302,8 @@ static const struct command commands[] = {
 	{ "sa", "duplicate", "PERCENT", 1, 1, NULL, FAB_SA_DUPLICATE, 100 },
 	{ "sa", "corrupt", "PERCENT", 1, 1, NULL, FAB_SA_CORRUPT, 100 },
 	{ "sa", "forge", "PERCENT", 1, 1, NULL, FAB_SA_FORGE, 100 },
+	{ "paths", "hops", "LIMIT", 1, 1, NULL, FAB_PATH_HOPS, U8_MAX },
+	{ "paths", "rate", "CODE", 1, 1, NULL, FAB_PATH_RATE, MAX_RATE_CODE },
 	{ "arp", "drop", "COUNT", 1, 1, NULL, FAB_ARP_DROP, U32_MAX },
 	{ "arp", "delay", "MS", 1, 1, NULL, FAB_ARP_DELAY, MAX_HOLD_MS },
 };

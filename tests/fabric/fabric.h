@@ -50,6 +50,7 @@ enum fab_port_fault {
 	FAB_PORT_MUTE,
 	FAB_PORT_PKEY_DELAY,
 	FAB_PORT_IGNORE_PROBES,
+	FAB_PORT_HARDENED,
 	FAB_PORT_FAULTS
 };
 
@@ -128,6 +129,7 @@ struct fab_node_ops {
  * @guid: the node GUID
  * @sw: set for a switch
  * @hca: set for an adapter that has an ib_device
+ * @vf: the adapter is a virtual function: it has no QP0, and needs a GRH on every packet
  * @with_grh: packets with a GRH, SMPs aside, that reached a node without @hca
  * @without_grh: the same, without a GRH
  * @num_ports: the highest port number
@@ -141,6 +143,7 @@ struct fab_node {
 	__be64 guid;
 	struct fab_switch *sw;
 	struct fab_hca *hca;
+	bool vf;
 	u64 with_grh;
 	u64 without_grh;
 	u8 num_ports;
@@ -185,6 +188,12 @@ struct fab_packet {
 static inline struct fab_port *fab_end_port(struct fab_port *port)
 {
 	return port->node->sw ? &port->node->ports[0] : port;
+}
+
+/* Do its SMPs go up to ib_core? Those of other nodes are answered on the wire. */
+static inline bool fab_node_has_qp0(const struct fab_node *node)
+{
+	return node->hca && !node->vf;
 }
 
 static inline void fab_port_event(struct fab_port *port, enum ib_event_type type)

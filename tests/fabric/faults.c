@@ -9,6 +9,7 @@
 #include "faults.h"
 #include "route.h"
 #include "sa_counts.h"
+#include "vendor_sm.h"
 
 #define MAX_HELD		65536
 #define MAX_CORRUPT_BYTES	8
@@ -119,7 +120,8 @@ static bool filter_matches(struct fab_packet *packet)
 
 	/* The SA sends responses, except that in a report the roles are reversed. */
 	if (!!(method & IB_MGMT_METHOD_RESP) != is_report(mad))
-		client = fab_route_data(packet->from, packet->dlid, NULL);
+		client = fab_route_data(packet->from, packet->dlid,
+					packet->has_grh ? &packet->grh : NULL);
 	return client && client->num == filter.port_num && !strcmp(client->node->name, filter.name);
 }
 
@@ -267,9 +269,12 @@ static void send_sa_packet(struct fab_packet *packet)
 {
 	enum sa_kind kind = sa_kind(sa_mad(packet));
 
+	if (kind == SA_REPLY)
+		fab_paths_rewrite(sa_mad(packet), faults[FAB_PATH_HOPS], faults[FAB_PATH_RATE]);
 	/* Losing a request that cannot be counted keeps the counts true. */
 	if (packet->from->state != IB_PORT_ACTIVE ||
-	    (kind == SA_REQUEST && !fab_sa_count(packet->from, sa_mad(packet))))
+	    (kind == SA_REQUEST && !(fab_sa_count(packet->from, sa_mad(packet)) &&
+				     fab_policy_allows(packet->from, sa_mad(packet)))))
 		kfree(packet);
 	else if (!filter_matches(packet))
 		fab_packet_send(packet);
@@ -350,7 +355,7 @@ void fab_faults_seed(u64 seed)
 void fab_faults_clear(void)
 {
 	spin_lock_irq(&fab_lock);
-	memset(faults, 0, sizeof(faults));
+	memset(faults, 0, FAB_PATH_HOPS * sizeof(*faults));
 	memset(&filter, 0, sizeof(filter));
 	sa_free_at = 0;
 	release_until(KTIME_MAX);

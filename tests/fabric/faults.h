@@ -19,6 +19,9 @@ enum fab_fault {
 	FAB_SA_FORGE,
 	FAB_ARP_DROP,
 	FAB_ARP_DELAY,
+	/* From here on they are properties of the SM, which no clearing lifts. */
+	FAB_PATH_HOPS,
+	FAB_PATH_RATE,
 	FAB_FAULTS
 };
 

@@ -125,6 +125,10 @@ static int get_port_immutable(struct ib_device *ibdev, compat_port_num num,
 	fixed->gid_tbl_len = FAB_GUIDS;
 	fixed->pkey_tbl_len = FAB_PKEYS;
 	fixed->core_cap_flags = RDMA_CORE_PORT_IBA_IB;
+	if (to_fab_hca(ibdev)->node->vf) {
+		fixed->core_cap_flags &= ~RDMA_CORE_CAP_IB_SMI;
+		fixed->core_cap_flags |= RDMA_CORE_CAP_IB_GRH_REQUIRED;
+	}
 	fixed->max_mad_size = IB_MGMT_MAD_SIZE;
 	return 0;
 }
@@ -137,8 +141,8 @@ static int query_gid(struct ib_device *ibdev, compat_port_num num, int index, un
 	if (index < 0 || index >= FAB_GUIDS)
 		return -EINVAL;
 	spin_lock_irqsave(&fab_lock, flags);
-	/* ib_core knows an unused entry by its being all zero. */
-	gid->global.subnet_prefix = port->guids[index] ? port->info.gid_prefix : 0;
+	/* ib_core knows an unused entry by its being all zero. IPoIB needs the first. */
+	gid->global.subnet_prefix = port->guids[index] || !index ? port->info.gid_prefix : 0;
 	gid->global.interface_id = port->guids[index];
 	spin_unlock_irqrestore(&fab_lock, flags);
 	return 0;

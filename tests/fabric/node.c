@@ -227,19 +227,35 @@ static int plug_in(struct fab_node *node, bool prefer_root)
 	return 0;
 }
 
-int fab_node_add_hca(const char *name, u8 num_ports, u64 guid)
+static int register_and_plug_in(struct fab_node *node, const char *name)
 {
-	struct fab_node *node = node_create(name, RDMA_NODE_IB_CA, num_ports, guid);
-	int err;
+	int err = fab_hca_register(node);
 
-	if (IS_ERR(node))
-		return PTR_ERR(node);
-	err = fab_hca_register(node);
 	if (err) {
 		fab_node_remove(node);
 		return fab_refuse(err, "cannot register device '%s': error %d", name, err);
 	}
 	return plug_in(node, true);
+}
+
+int fab_node_add_hca(const char *name, u8 num_ports, u64 guid)
+{
+	struct fab_node *node = node_create(name, RDMA_NODE_IB_CA, num_ports, guid);
+
+	return IS_ERR(node) ? PTR_ERR(node) : register_and_plug_in(node, name);
+}
+
+/* Its port has no GUID, and stays down until it is given one. */
+int fab_node_add_vf(const char *name)
+{
+	struct fab_node *node = node_create(name, RDMA_NODE_IB_CA, 1, fab_node_default_guid(name));
+
+	if (IS_ERR(node))
+		return PTR_ERR(node);
+	node->vf = true;
+	node->ports[1].guids[0] = 0;
+	node->ports[1].disabled = true;
+	return register_and_plug_in(node, name);
 }
 
 int fab_node_add_router(const char *name)
@@ -271,6 +287,7 @@ int fab_node_add_management_ports(u32 count)
 
 int fab_port_change_guid(struct fab_port *port, u64 guid)
 {
+	bool first;
 	int err;
 
 	lockdep_assert_held(&fab_topology_mutex);
@@ -279,8 +296,11 @@ int fab_port_change_guid(struct fab_port *port, u64 guid)
 		return err;
 
 	spin_lock_irq(&fab_lock);
+	first = !port->guids[0];
 	port->guids[0] = cpu_to_be64(guid);
 	fab_port_event(port, IB_EVENT_GID_CHANGE);
+	if (first)
+		fab_link_enable(port, true);
 	/* No trap stands for this, but any sweep finds it. */
 	fab_trap_link_change(port->peer);
 	spin_unlock_irq(&fab_lock);

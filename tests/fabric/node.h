@@ -10,6 +10,7 @@ void fab_nodes_exit(void);
 struct fab_node *fab_node_find(const char *name);
 u64 fab_node_default_guid(const char *name);
 int fab_node_add_hca(const char *name, u8 num_ports, u64 guid);
+int fab_node_add_vf(const char *name);
 int fab_node_add_router(const char *name);
 int fab_node_add_management_ports(u32 count);
 void fab_node_remove(struct fab_node *node);

@@ -95,7 +95,7 @@ struct fab_port *fab_route_data(struct fab_port *from, u16 dlid, const struct ib
 	if (!to)
 		return NULL;
 	if (to->node->hca)
-		return !grh || has_gid(to, &grh->dgid) ? to : NULL;
+		return (grh ? has_gid(to, &grh->dgid) : !to->node->vf) ? to : NULL;
 
 	if (grh)
 		to->node->with_grh++;
@@ -178,11 +178,11 @@ static void send_lid_routed_smp(struct fab_packet *packet, struct ib_smp *smp)
 {
 	struct fab_port *to = follow_tables(packet->from, packet->dlid, IB_PORT_INIT);
 
-	if (to && !to->node->hca && sma_answers(to, smp)) {
+	if (to && !fab_node_has_qp0(to->node) && sma_answers(to, smp)) {
 		fab_packet_turn_round(packet);
 		to = follow_tables(to, packet->dlid, IB_PORT_INIT);
 	}
-	if (to && to->node->hca)
+	if (to && fab_node_has_qp0(to->node))
 		to->node->ops->receive(to, packet);
 }
 
@@ -214,7 +214,7 @@ static void send_directed_smp(struct fab_packet *packet, struct ib_smp *smp)
 	if (smp->dr_slid != IB_LID_PERMISSIVE || smp->dr_dlid != IB_LID_PERMISSIVE)
 		return;
 	packet->slid = be16_to_cpu(IB_LID_PERMISSIVE);
-	while (in && !in->node->hca)
+	while (in && !fab_node_has_qp0(in->node))
 		in = directed_step(in, smp);
 	if (in)
 		in->node->ops->receive(in, packet);

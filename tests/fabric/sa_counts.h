@@ -7,6 +7,10 @@
 
 #include "fabric.h"
 
+#define FAB_MAX_RECORDS		64
+/* A ServiceRecord begins with its ID, GID and P_Key. */
+#define FAB_RECORD_IDENTITY	26
+
 /**
  * struct fab_sa_client - a port as the SA's client
  * @entry: in the list of all clients
@@ -17,6 +21,8 @@
  * @peak: the highest @held
  * @probes: how many it has sent
  * @last_probe: the headers of the latest
+ * @records: the ServiceRecords that it has stored under a hardened policy
+ * @num_records: of @records
  *
  * It outlives the port, so that what is sent during removal can be read.
  */
@@ -32,6 +38,8 @@ struct fab_sa_client {
 		u16 slid, dlid, pkey;
 		u8 sl;
 	} last_probe;
+	u8 records[FAB_MAX_RECORDS][FAB_RECORD_IDENTITY];
+	u32 num_records;
 };
 
 static inline u64 fab_sa_mask(const struct ib_sa_mad *mad)

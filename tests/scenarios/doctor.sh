@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Every fault that "ibat doctor" knows, provoked and named. tools/check sees that none is left out.
+# The faults that "ibat doctor" knows, provoked and named. tools/check sees that some
+# scenario has each.
 #
 #   a, b    one port each; limited members of 0x0123. 0x0456 has no IPoIB broadcast group.
 #   rails   two ports on a's subnet, set up as the manual says
@@ -10,6 +11,8 @@
 . /tests/guest/routing.sh
 # shellcheck source=tests/guest/ats.sh
 . /tests/guest/ats.sh
+# shellcheck source=tests/guest/doctor.sh
+. /tests/guest/doctor.sh
 # shellcheck source=tests/guest/qos.sh
 . /tests/guest/qos.sh
 
@@ -45,29 +48,6 @@ arp_settings() {
 		{all,ib0,ib1}/{arp_ignore,arp_announce,arp_filter,rp_filter}=0 "$@"
 }
 
-# findings STATUSES: those in ANSWER, as STATUS:FAULT:SUBJECT.
-findings() {
-	local words list=()
-
-	# Between quotes, the values of status, fault and subject are every fourth word.
-	while IFS='"' read -ra words; do
-		[[ "|$1|" != *"|${words[7]-none}|"* ]] || list+=("${words[7]}:${words[11]}:${words[15]}")
-	done <<<"${ANSWER//\},/$'\n'}"
-	echo "${list[*]}"
-}
-
-# finds FINDINGS HOST [ARGUMENT...]: exactly these warnings and faults, and their exit status.
-finds() {
-	local expected=0
-
-	ask "$2" doctor "${@:3}"
-	[[ $1 != *fault:* ]] || expected=1
-	[[ $(findings 'warning|fault') == "$1" && $STATUS == "$expected" ]] ||
-		fail "expected '$1' and status $expected; found status $STATUS: $ANSWER"
-}
-
-healthy() { finds '' "$@"; }
-notes() { contains "$(findings note)" "$1"; }
 checks() { grep -o '"check":"[a-z]*' <<<"$ANSWER" | cut -d'"' -f4 | xargs; }
 
 # The module keeps ATS answers for five seconds.

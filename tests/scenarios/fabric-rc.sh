@@ -39,7 +39,8 @@ no_connection() { [[ $(rdma resource show qp) != *'type RC'* ]]; }
 
 test_nvme_disconnects() {
 	nvme_disconnect
-	eventually 10 no_connection
+	# The target may keep the queues of before the dead link until their keep-alive ends.
+	eventually 30 no_connection
 	nvme_target_down
 }
 

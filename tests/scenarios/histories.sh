@@ -161,3 +161,9 @@ test_service_is_never_worse_than_stock() {
 	echo "SA queries: $total_off with the service off, $total_on with it on"
 	between "$total_on" 1 "$total_off"
 }
+
+test_nor_is_it_under_a_hardened_sm() {
+	ctl hardened a 1 32
+	param ats_publish 1
+	test_service_is_never_worse_than_stock
+}

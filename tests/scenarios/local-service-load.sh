@@ -19,7 +19,8 @@ all_ended() { (($(<$COUNTS/resolved) + $(<$COUNTS/failed) == 10000)); }
 survives() {
 	param local_service 1
 	ctl sa only a 1 attr 0x35 mask 0x800
-	ctl sa drop 100
+	# Before Linux 5.15 the kernel sends a query only once, so none may be dropped.
+	ctl sa delay 60000
 	on a insmod /modules/rdma_cm_load.ko
 	between "$(counter pending)" 1000 10000
 	equal "$(<$COUNTS/resolved)" 0

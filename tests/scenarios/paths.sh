@@ -26,6 +26,18 @@ cold() {
 	sa_reset
 }
 
+test_rate_codes_are_given_in_gigabits() {
+	local pair
+
+	for pair in 23=800 24=1200 25=1600; do
+		ctl paths rate "${pair%=*}"
+		answers a path gid "$(gid_of b)" fresh
+		has "rate_code=${pair%=*}" "rate=${pair#*=}"
+	done
+	ctl paths rate 0
+	flush a
+}
+
 test_ten_thousand_requests_for_one_peer_make_one_query() {
 	cold delay 100
 	ulp a run dst=192.0.2.2 count=10000

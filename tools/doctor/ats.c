@@ -19,6 +19,8 @@ static const struct cause {
 	{ "pending", ATS_PENDING, "is not published: the SA has not confirmed its record" },
 	{ "refused", ATS_REFUSED, "is not published: the SA refused its record" },
 	{ "no-slot", ATS_NO_SLOT, "is not published: all slots are taken" },
+	{ "sa-limit", ATS_LIMIT,
+	  "is not published: the SA's trust policy allows this port no more records" },
 };
 
 /* NULL for an address that is not meant to be published, such as a link-local one. */
@@ -95,6 +97,16 @@ static void compare(const struct link *link, json_object *addresses, json_object
 		       count == 1 ? "address is" : "addresses are");
 }
 
+static void read_policy(const struct nlmsghdr *reply, void *context)
+{
+	const struct link *link = context;
+
+	if (mnl_attr_get_u32(reply_attr(reply, IB_AT_A_IFINDEX)) == link->ifindex &&
+	    reply_attr(reply, IB_AT_A_SA_RESTRICTED))
+		found(NOTE, SA_RESTRICTED, link->name,
+		      "the SA's trust policy drops table queries, so records are fetched one by one");
+}
+
 void check_published(const struct doctor *doctor, const struct link *link)
 {
 	json_object *addresses = settled_addresses(doctor, link), *answer;
@@ -107,4 +119,5 @@ void check_published(const struct doctor *doctor, const struct link *link)
 		json_object_put(answer);
 	}
 	json_object_put(addresses);
+	request_dump(IB_AT_CMD_INTERFACE_GET, read_policy, (void *)link);
 }

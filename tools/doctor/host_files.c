@@ -9,7 +9,8 @@
 
 #include "doctor/host_files.h"
 
-#define DEVICES "/sys/class/infiniband/"
+#define DEVICES		"/sys/class/infiniband/"
+#define SOLICITED_NODE	0xff000000
 
 /* Returns false, with @line empty, if the file cannot be read. */
 static bool vread_line(char line[LINE_SIZE], const char *format, va_list args)
@@ -124,6 +125,31 @@ uint16_t port_pkey(const struct port *port, uint16_t pkey)
 			found = entry;
 	}
 	return found;
+}
+
+/*
+ * If the interface has joined the solicited-node group of @ip in another partition
+ * than that of @pkey, and only there: that P_Key. Else 0.
+ */
+uint16_t stale_group_pkey(unsigned int ifindex, const struct in6_addr *ip, uint16_t pkey)
+{
+	FILE *table = fopen("/proc/net/dev_mcast", "r");
+	unsigned int index, own, group, stale = 0;
+	char line[LINE_SIZE];
+
+	if (!table)
+		return 0;
+	/* Of the address's 20 bytes, 8 and 9 are the P_Key, and the last four end the group's. */
+	while (fgets(line, sizeof(line), table)) {
+		if (sscanf(line, "%u %*s %*u %*u %*16s%4x%*12s%8x", &index, &own, &group) != 3 ||
+		    index != ifindex || group != (SOLICITED_NODE | ntohl(ip->s6_addr32[3])))
+			continue;
+		stale = (own | PKEY_FULL) == (pkey | PKEY_FULL) ? 0 : own;
+		if (!stale)
+			break;
+	}
+	fclose(table);
+	return stale;
 }
 
 /* The sockets that the kernel offers path queries to. Only the initial namespace's count. */

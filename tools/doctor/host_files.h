@@ -26,6 +26,7 @@ struct port *ports_read(void);
 void ports_free(struct port *ports);
 struct port *port_with_guid(struct port *ports, const struct in6_addr *gid);
 uint16_t port_pkey(const struct port *port, uint16_t pkey);
+uint16_t stale_group_pkey(unsigned int ifindex, const struct in6_addr *ip, uint16_t pkey);
 unsigned int path_listeners(void);
 
 #endif

@@ -84,6 +84,17 @@ static void read_address(const struct nlmsghdr *reply, void *links)
 	*last = address;
 }
 
+/* A bond has its active slave's GID, but the broadcast address of its first, as it was then. */
+static void take_slaves_pkeys(struct link *links)
+{
+	for (const struct link *slave = links; slave; slave = slave->next) {
+		struct link *bond = slave->slave ? link_by_index(links, slave->master) : NULL;
+
+		if (bond && !memcmp(&bond->gid, &slave->gid, sizeof(bond->gid)))
+			bond->pkey = slave->pkey;
+	}
+}
+
 struct link *links_read(void)
 {
 	struct link *links = NULL;
@@ -96,6 +107,7 @@ struct link *links_read(void)
 			       read_address, links);
 	if (ret)
 		request_failed(ret);
+	take_slaves_pkeys(links);
 	return links;
 }
 

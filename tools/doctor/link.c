@@ -59,6 +59,10 @@ static bool check_port(const struct doctor *doctor, const struct link *link, enu
 {
 	struct port *port = port_with_guid(doctor->ports, &link->gid);
 
+	if (!link->gid.s6_addr32[2] && !link->gid.s6_addr32[3]) {
+		found(severity, NO_GUID, link->name, "its port has not been assigned a GUID");
+		return false;
+	}
 	/* If sysfs hides the port, the module still tells what is wrong with it. */
 	if (!port)
 		return !doctor->module || check_sa(doctor, link, link->name, severity);
@@ -96,10 +100,38 @@ static bool check_ipoib(const struct doctor *doctor, const struct link *link)
 	return false;
 }
 
+/*
+ * A group's hardware address is made when it is joined. IPoIB ignores those from before
+ * the SM changed its P_Key, and so hears no neighbour solicitation. ARP needs no group.
+ */
+static void check_multicast(const struct link *link)
+{
+	const struct ip *deaf = NULL;
+	char text[INET6_ADDRSTRLEN];
+	uint16_t old = 0;
+
+	for (const struct address *own = link->addresses; own; own = own->next) {
+		uint16_t stale;
+
+		if (own->ip.family != AF_INET6 || (deaf && !is_link_local(deaf)))
+			continue;
+		stale = stale_group_pkey(link->ifindex, &own->ip.bytes, link->pkey);
+		if (stale) {
+			deaf = &own->ip;
+			old = stale;
+		}
+	}
+	if (deaf)
+		found(is_link_local(deaf) ? WARNING : FAULT, STALE_MULTICAST, link->name,
+		      "its multicast groups have the old P_Key 0x%04x, not 0x%04x, so no peer finds %s",
+		      old, link->pkey, bytes_text(&deaf->bytes, ip_size(deaf), text));
+}
+
 static bool check_link(const struct doctor *doctor, const struct link *link)
 {
 	if (!check_port(doctor, link, FAULT) || !check_ipoib(doctor, link))
 		return false;
+	check_multicast(link);
 	/* A bond that works without one of its ports has lost only its spare. */
 	for (const struct link *slave = doctor->links; slave; slave = slave->next)
 		if (slave->master == link->ifindex)

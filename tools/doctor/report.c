@@ -86,6 +86,14 @@ static const struct {
 	[IBACM_CONFLICT] = { "ibacm-conflict", "ibacm",
 		"Stop ibacm.service and ibacm.socket, or set local_service to 0." },
 	[RECENT_FAILURES] = { "recent-failures", "failures", "\"ibat failures\" lists them." },
+	[NO_GUID] = { "no-guid", "port",
+		"On the virtual function's host, run \"ip link set PF vf N port_guid GUID\"." },
+	[STALE_MULTICAST] = { "stale-multicast", "ipoib",
+		"Set the interface down and up again. A bond must be made anew." },
+	[SA_RESTRICTED] = { "sa-restricted", "ats",
+		"See sa_enhanced_trust_model in the SM. Under it, give an address to one port." },
+	[ATS_LIMIT] = { "ats-limit", "ats",
+		"Raise sa_etm_max_num_srvcs in the SM, or remove addresses." },
 };
 
 static const char * const statuses[] = {

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What NVIDIA's SM does and OpenSM does not, done to the SA's packets on their way. */
+
+#include "sa_counts.h"
+#include "vendor_sm.h"
+
+#define PATH_SIZE		64
+#define PATH_HOP_LIMIT		47
+#define PATH_RATE		55
+#define RATE_SELECTOR		0xc0
+
+static bool path_allowed(const struct ib_sa_mad *request)
+{
+	return request->mad_hdr.method != IB_SA_METHOD_GET_TABLE ||
+	       request->sa_hdr.comp_mask & (IB_SA_PATH_REC_DGID | IB_SA_PATH_REC_DLID);
+}
+
+/* A record counts from its Set to its Delete; leases and the SM's restarts are not followed. */
+static bool service_allowed(struct fab_sa_client *client, const struct ib_sa_mad *request,
+			    unsigned int limit)
+{
+	u8 method = request->mad_hdr.method;
+	unsigned int i = 0;
+
+	while (i < client->num_records &&
+	       memcmp(client->records[i], request->data, FAB_RECORD_IDENTITY))
+		i++;
+	if (method == IB_SA_METHOD_DELETE && i < client->num_records)
+		memmove(client->records[i], client->records[--client->num_records],
+			FAB_RECORD_IDENTITY);
+	if (method != IB_MGMT_METHOD_SET || i < client->num_records)
+		return method != IB_SA_METHOD_GET_TABLE;
+	if (client->num_records >= limit)
+		return false;
+	memcpy(client->records[client->num_records++], request->data, FAB_RECORD_IDENTITY);
+	return true;
+}
+
+/* The "SA Enhanced Trust Model", for paths and ServiceRecords. The request has been counted. */
+bool fab_policy_allows(struct fab_port *port, const struct ib_sa_mad *request)
+{
+	u32 limit = port->faults[FAB_PORT_HARDENED];
+	u16 attribute = be16_to_cpu(request->mad_hdr.attr_id);
+
+	lockdep_assert_held(&fab_lock);
+	if (limit && attribute == IB_SA_ATTR_PATH_REC)
+		return path_allowed(request);
+	if (limit && attribute == IB_SA_ATTR_SERVICE_REC)
+		return service_allowed(port->sa_client, request, limit);
+	return true;
+}
+
+/* Give each path in one segment of a reply at least @hop_limit, and @rate unless it is 0. */
+void fab_paths_rewrite(struct ib_sa_mad *reply, u8 hop_limit, u8 rate)
+{
+	unsigned int i, start = 0;
+
+	if (be16_to_cpu(reply->mad_hdr.attr_id) != IB_SA_ATTR_PATH_REC || !(hop_limit | rate))
+		return;
+	if (reply->rmpp_hdr.rmpp_rtime_flags & IB_MGMT_RMPP_FLAG_ACTIVE)
+		start = (be32_to_cpu(reply->rmpp_hdr.seg_num) - 1) * IB_MGMT_SA_DATA;
+
+	for (i = 0; i < IB_MGMT_SA_DATA; i++) {
+		u8 *byte = &reply->data[i];
+
+		if ((start + i) % PATH_SIZE == PATH_HOP_LIMIT)
+			*byte = max(*byte, hop_limit);
+		else if ((start + i) % PATH_SIZE == PATH_RATE && rate)
+			*byte = (*byte & RATE_SELECTOR) | rate;
+	}
+}
