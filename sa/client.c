@@ -44,7 +44,7 @@
  * @shrunk_at: @seq when loss last shrank @cwnd
  * @silent_since: since when the SA has owed us a reply, or 0; read without the lock
  * @silent_after: how long that is to be an outage; likewise
- * @quiet_since: that time, or that of the latest time-out
+ * @quiet_since: that time, or that of the latest time-out or resend
  * @timeouts: how many there were since the latest reply
  * @jitter: spreads the next one
  * @polled: somebody is doing without the SA, and would like it back; read without the lock
@@ -404,6 +404,8 @@ static struct ib_at_sa_query *send_due(struct ib_at_sa *sa)
 			return query;
 		react_to_loss(sa, query);
 		query_send(sa, query);
+		/* Or a time-out that is due with it would send it twice. */
+		sa->quiet_since = jiffies;
 	}
 	return sa->silent_since && time_after_eq(jiffies, timeout_at(sa)) ? time_out(sa) : NULL;
 }
