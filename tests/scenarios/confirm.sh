@@ -43,10 +43,11 @@ revive_b() {
 
 test_requests_share_one_probe_and_spare_the_sa() {
 	known
-	ulp a run dst=192.0.2.2 confirm=1 count=1000
-	has ok=1000 cached=1000 confirmed=1000
+	# So few that, on one CPU, submitting them does not make the probe late.
+	ulp a run dst=192.0.2.2 confirm=1 count=100
+	has ok=100 cached=100 confirmed=100
 	# Where the answer can preempt the caller, the later requests need not wait.
-	between "$(field callbacks)" 1 1000
+	between "$(field callbacks)" 1 100
 	equal "$(probes a)" 1
 	equal "$(sa_queries a)" 0
 }
