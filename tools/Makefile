@@ -21,5 +21,11 @@ ibat: $(OBJECTS)
 %.o: %.c $(wildcard *.h doctor/*.h) ../uapi/ib_at_netlink.h ../dkms.conf
 	$(CC) $(IBAT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
+record.o: errnos.inc
+
+errnos.inc:
+	macros=$$($(CC) $(CPPFLAGS) -E -dM -include errno.h -xc /dev/null) && echo "$$macros" | \
+		sed -n 's/^#define \(E[A-Z0-9]*\) \([0-9][0-9]*\)$$/[\2] = "\1",/p' >$@
+
 clean:
-	$(RM) ibat $(OBJECTS)
+	$(RM) ibat errnos.inc $(OBJECTS)

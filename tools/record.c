@@ -70,6 +70,11 @@ static const char * const methods[] = {
 	[IB_AT_VIA_LOCAL] = "local",
 };
 
+/* glibc 2.28 cannot name an errno, so the Makefile lists those of <errno.h>. */
+static const char * const errnos[] = {
+#include "errnos.inc"
+};
+
 void record_set(json_object *record, const char *key, const char *text)
 {
 	char *clean = printable(text, true);
@@ -108,7 +113,7 @@ const char *record_get(json_object *record, const char *key)
 /* 0 if there is no such key; a flag is 0 or 1. */
 uint64_t record_number(json_object *record, const char *key)
 {
-	return json_object_get_uint64(json_object_object_get(record, key));
+	return json_object_get_int64(json_object_object_get(record, key));
 }
 
 void record_rename(json_object *record, const char *from, const char *to)
@@ -121,9 +126,10 @@ void record_rename(json_object *record, const char *from, const char *to)
 	json_object_object_del(record, from);
 }
 
+/* json-c 0.13 has no unsigned numbers. Ours are counts and ages, far below 2^63. */
 void record_set_number(json_object *record, const char *key, uint64_t value)
 {
-	json_object_object_add(record, key, must(json_object_new_uint64(value)));
+	json_object_object_add(record, key, must(json_object_new_int64(value)));
 }
 
 void record_set_flag(json_object *record, const char *key, bool value)
@@ -176,7 +182,8 @@ static void set_attr(json_object *record, const struct nlattr *attr)
 		record_set(record, key, number < ARRAY_SIZE(methods) ? methods[number] : "unknown");
 		break;
 	case ERRNO:
-		record_set(record, key, strerrorname_np(number) ?: "unknown");
+		record_set(record, key, number < ARRAY_SIZE(errnos) && errnos[number] ?
+			   errnos[number] : "unknown");
 		break;
 	case MTU:
 		if (number >= 1 && number <= 5)
