@@ -20,8 +20,8 @@ DEPMOD = $(if $(DESTDIR),,depmod $(KVER))
 MODULE_FOLDERS = module netlink local_service resolve ats sa host core
 DKMS_SOURCE = dkms.conf Kbuild uapi/ib_at_netlink.h \
 	$(filter-out %.mod.c,$(wildcard ib_*.[ch] $(MODULE_FOLDERS:=/*.[ch]))) \
-	packaging/dkms-symvers packaging/version.mk compat/ib_at.h compat/probe.mk \
-	$(shell sed -n 's|.*\<HAVE_\(\w*\).*|compat/probes/\L\1.c|p' compat/ib_at.h)
+	packaging/dkms-symvers packaging/version.mk \
+	compat/probe.mk $(wildcard compat/*.h compat/probes/*.c)
 
 .PHONY: install install-module install-tool install-headers install-dkms uninstall deb
 
