@@ -1,11 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 
-# A vendor's RDMA stack. Only NOSTDINC_FLAGS comes before the kernel's own headers.
-ifneq ($(OFA_DIR),)
-NOSTDINC_FLAGS += -I$(OFA_DIR)/include -I$(OFA_DIR)/include/uapi
-KBUILD_EXTRA_SYMBOLS += $(OFA_DIR)/Module.symvers
-endif
-
+include $(src)/packaging/rdma-stack.mk
 include $(src)/compat/probe.mk
 include $(src)/packaging/version.mk
 

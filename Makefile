@@ -22,8 +22,10 @@ module:
 tools:
 	$(MAKE) -C tools
 
+# A guest does not have the RDMA stack of this machine.
 guest:
-	+$(KBUILD) W=1 KCFLAGS=-Werror IB_AT_EXTRA="$(addsuffix /,$(GUEST_MODULES))" modules
+	+$(KBUILD) W=1 KCFLAGS=-Werror IB_AT_EXTRA="$(addsuffix /,$(GUEST_MODULES))" \
+		OFA_DIR=$(or $(OFA_DIR),none) modules
 	+for dir in $(GUEST_PROGRAMS); do $(MAKE) -C $$dir || exit; done
 
 clean:

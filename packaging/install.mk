@@ -20,7 +20,7 @@ DEPMOD = $(if $(DESTDIR),,depmod $(KVER))
 MODULE_FOLDERS = module netlink local_service resolve ats sa host core
 DKMS_SOURCE = dkms.conf Kbuild uapi/ib_at_netlink.h \
 	$(filter-out %.mod.c,$(wildcard ib_*.[ch] $(MODULE_FOLDERS:=/*.[ch]))) \
-	packaging/dkms-symvers packaging/version.mk \
+	packaging/dkms-symvers packaging/rdma-stack.mk packaging/version.mk \
 	compat/probe.mk $(wildcard compat/*.h compat/probes/*.c)
 
 .PHONY: install install-module install-tool install-headers install-dkms uninstall deb
@@ -39,7 +39,8 @@ install-tool: tools
 	install -Dm644 tools/ibat.bash $(DESTDIR)$(datadir)/bash-completion/completions/ibat
 
 install-headers:
-	install -Dm644 -t $(DESTDIR)$(includedir)/ib_at ib_addr.h uapi/ib_at_netlink.h
+	install -Dm644 -t $(DESTDIR)$(includedir)/ib_at ib_addr.h uapi/ib_at_netlink.h \
+		packaging/rdma-stack.mk
 	sed 's|@VERSION@|$(IB_AT_VERSION)|; s|@INCLUDEDIR@|$(includedir)|' packaging/ib_at.pc.in | \
 		install -Dm644 /dev/stdin $(DESTDIR)$(datadir)/pkgconfig/ib_at.pc
 
@@ -51,7 +52,8 @@ uninstall:
 	$(RM) $(addprefix $(DESTDIR),$(moddir)/ib_at.ko $(moddir)/ib_at.symvers $(bindir)/ibat \
 		$(mandir)/man8/ibat.8 $(datadir)/bash-completion/completions/ibat \
 		$(includedir)/ib_at/ib_addr.h $(includedir)/ib_at/ib_at_netlink.h \
-		$(datadir)/pkgconfig/ib_at.pc $(docdir)/modprobe.conf)
+		$(includedir)/ib_at/rdma-stack.mk $(datadir)/pkgconfig/ib_at.pc \
+		$(docdir)/modprobe.conf)
 	for dir in $(wildcard $(addprefix $(DESTDIR),$(moddir) $(includedir)/ib_at $(docdir))); do \
 		rmdir --ignore-fail-on-non-empty $$dir || exit; \
 	done
