@@ -9,6 +9,7 @@ includedir ?= $(prefix)/include
 datadir ?= $(prefix)/share
 mandir ?= $(datadir)/man
 docdir ?= $(datadir)/doc/ib_at
+unitdir ?= $(prefix)/lib/systemd/system
 
 # Debian's headers give "make kernelrelease" another name than uname's.
 KVER ?= $(or $(shell cut -d'"' -f2 $(KDIR)/include/generated/utsrelease.h), \
@@ -23,15 +24,21 @@ DKMS_SOURCE = dkms.conf Kbuild uapi/ib_at_netlink.h \
 	packaging/dkms-symvers packaging/rdma-stack.mk packaging/version.mk \
 	compat/probe.mk $(wildcard compat/*.h compat/probes/*.c)
 
-.PHONY: install install-module install-tool install-headers install-dkms uninstall deb
+PACKAGE_SOURCE = $(sort $(DKMS_SOURCE) COPYING Makefile README.md Documentation packaging tools)
 
-install: install-module install-tool install-headers
+.PHONY: install install-module install-service install-tool install-headers install-dkms
+.PHONY: uninstall deb rpm
+
+install: install-module install-service install-tool install-headers
 	install -Dm644 packaging/modprobe.conf $(DESTDIR)$(docdir)/modprobe.conf
 
 install-module: module
 	install -Dm644 ib_at.ko $(DESTDIR)$(moddir)/ib_at.ko
 	install -Dm644 Module.symvers $(DESTDIR)$(moddir)/ib_at.symvers
 	$(DEPMOD)
+
+install-service:
+	install -Dm644 packaging/ib_at.service $(DESTDIR)$(unitdir)/ib_at.service
 
 install-tool: tools
 	install -Dm755 tools/ibat $(DESTDIR)$(bindir)/ibat
@@ -53,7 +60,7 @@ uninstall:
 		$(mandir)/man8/ibat.8 $(datadir)/bash-completion/completions/ibat \
 		$(includedir)/ib_at/ib_addr.h $(includedir)/ib_at/ib_at_netlink.h \
 		$(includedir)/ib_at/rdma-stack.mk $(datadir)/pkgconfig/ib_at.pc \
-		$(docdir)/modprobe.conf)
+		$(docdir)/modprobe.conf $(unitdir)/ib_at.service)
 	for dir in $(wildcard $(addprefix $(DESTDIR),$(moddir) $(includedir)/ib_at $(docdir))); do \
 		rmdir --ignore-fail-on-non-empty $$dir || exit; \
 	done
@@ -63,9 +70,25 @@ uninstall:
 deb:
 	$(RM) -r debs
 	mkdir -p debs/source
-	cp -r --parents $(sort $(DKMS_SOURCE) Makefile README.md Documentation debian packaging tools) \
-		debs/source
+	cp -r --parents $(PACKAGE_SOURCE) debian debs/source
 	sed "s/@VERSION@/$(IB_AT_VERSION)/; s/@DATE@/$$(date -R)/" debian/changelog.in \
 		>debs/source/debian/changelog
 	cd debs/source && dpkg-buildpackage --build=binary --no-sign
 	$(RM) -r debs/source
+
+# With --nodeps this works where rpm did not install the compiler, as on Debian. The
+# source RPM stands apart, so that rpms/*.rpm is what to install.
+rpm: name = ib-at-$(IB_AT_VERSION)
+rpm:
+	$(RM) -r rpms
+	mkdir -p rpms/work/SOURCES rpms/work/$(name)
+	cp -r --parents $(PACKAGE_SOURCE) rpms/work/$(name)
+	$(MAKE) -C rpms/work/$(name)/tools clean
+	tar -czf rpms/work/SOURCES/$(name).tar.gz -C rpms/work $(name)
+	sed "s/@VERSION@/$(IB_AT_VERSION)/; s/@DATE@/$$(LC_ALL=C date -u '+%a %b %d %Y')/" \
+		packaging/ib-at.spec.in >rpms/work/ib-at.spec
+	rpmbuild -ba --nodeps -D '_topdir $(CURDIR)/rpms/work' -D '_rpmdir $(CURDIR)/rpms' \
+		-D '_srcrpmdir $(CURDIR)/rpms/source' \
+		-D '_build_name_fmt %%{NAME}-%%{VERSION}-%%{RELEASE}.%%{ARCH}.rpm' \
+		rpms/work/ib-at.spec
+	$(RM) -r rpms/work
