@@ -9,7 +9,6 @@
 #ifndef SAMPLE_CONNECTION_H
 #define SAMPLE_CONNECTION_H
 
-#include "compat/samples.h"
 #include "control.h"
 
 #define VERDICT_SIZE	IB_CM_REJ_PRIVATE_DATA_SIZE

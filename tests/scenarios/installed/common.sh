@@ -61,8 +61,6 @@ build_ulp() {
 	equal "$(wc -l <<<"$lines")" 6
 	cd "$(mktemp -d)" || return
 	cp $CLONE/samples/*.h .
-	# The guest's kernel needs nothing from this one.
-	install -D /dev/null compat/samples.h
 	cp $CLONE/samples/sdp.c ib_at_sample_sdp.c
 	bash -ec "${lines//my_ulp/ib_at_sample_sdp}"
 	contains "$(modprobe --dump-modversions ib_at_sample_sdp.ko)" ib_at_resolve_path
