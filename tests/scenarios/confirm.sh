@@ -226,6 +226,8 @@ retries() {
 }
 
 test_replaced_hca_is_found_again_by_a_ulp_that_never_reports() {
+	# An old entry could fail by itself meanwhile.
+	ip -n a neighbour flush dev ib0
 	known
 	replace_hca b 0x0002c90300000b01 192.0.2.2/24 2001:db8::2/64
 	sleep 2

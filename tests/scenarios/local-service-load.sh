@@ -18,6 +18,7 @@ all_ended() { (($(<$COUNTS/resolved) + $(<$COUNTS/failed) == 10000)); }
 # survives COMMAND...: run it while the routes wait, and see all of them resolve.
 survives() {
 	param local_service 1
+	flush a
 	ctl sa only a 1 attr 0x35 mask 0x800
 	# Before Linux 5.15 the kernel sends a query only once, so none may be dropped.
 	ctl sa delay 60000

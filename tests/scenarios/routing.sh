@@ -258,8 +258,12 @@ test_gateways_gid_is_never_given_for_a_peer() {
 		has stage=ats dgid=
 		at_once
 	done
-	ip -n a route add 198.51.100.176/28 via inet6 2001:db8::2 dev ib0
-	refuses gateway a resolve 198.51.100.181 via arp
+	if ip -n a route add 198.51.100.176/28 via inet6 2001:db8::2 dev ib0 2>/tmp/stderr; then
+		refuses gateway a resolve 198.51.100.181 via arp
+	else
+		# Enterprise Linux 8 has no IPv4 routes by an IPv6 gateway.
+		contains "$(</tmp/stderr)" 'IPv4 does not support RTA_VIA'
+	fi
 }
 
 test_other_link_layers_are_refused() {
