@@ -13,6 +13,7 @@
 #include "compat/ib_at.h"
 #include "core/stats.h"
 #include "core/trace.h"
+#include "core/workqueues.h"
 #include "sa/transport.h"
 
 #define SA_CLASS_VERSION 2
@@ -92,7 +93,7 @@ bool ib_at_transport_unlink(struct ib_at_sa_transport *transport,
 	return true;
 }
 
-/* It is freed in send_handler(), which first takes the lock. */
+/* It is freed in mad_end(), which first takes the lock. */
 static void listener_cancel(struct ib_at_sa_transport *transport,
 			    struct ib_at_sa_listener *listener)
 {
@@ -258,22 +259,43 @@ free:
 }
 
 /* The end of every MAD, after its reply if it had one. */
-static void send_handler(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
+static void mad_end(struct ib_mad_send_buf *buf)
 {
-	struct ib_at_sa_listener *listener = wc->send_buf->context[0];
-	struct ib_at_sa_transport *transport = agent->context;
-	struct ib_at_sm *sm = wc->send_buf->context[1];
+	struct ib_at_sa_transport *transport = buf->mad_agent->context;
+	struct ib_at_sa_listener *listener = buf->context[0];
 
 	spin_lock_bh(&transport->lock);
 	if (listener)
 		ib_at_transport_unlink(transport, listener);
 	spin_unlock_bh(&transport->lock);
 
-	ib_free_send_mad(wc->send_buf);
-	ib_at_sm_put(sm);
+	ib_at_sm_put(buf->context[1]);
 	if (listener)
 		ib_at_sa_query_put(listener->query);
 	kfree(listener);
+	/* Last, because unregistering the agent waits for this. */
+	ib_free_send_mad(buf);
+}
+
+static void failed_work(struct work_struct *work)
+{
+	mad_end(container_of(work, struct ib_at_sa_listener, failed)->buf);
+}
+
+/*
+ * NVIDIA's ib_core queues MADs that await a reply. It can fail one from within
+ * anybody's post, and so under our own lock or with interrupts off.
+ */
+static void send_handler(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
+{
+	struct ib_at_sa_listener *listener = wc->send_buf->context[0];
+
+	if (listener && wc->status != IB_WC_SUCCESS) {
+		INIT_WORK(&listener->failed, failed_work);
+		queue_work(ib_at_wq, &listener->failed);
+	} else {
+		mad_end(wc->send_buf);
+	}
 }
 
 int ib_at_transport_init(struct ib_at_sa_transport *transport, struct ib_at_port *port,

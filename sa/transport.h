@@ -101,6 +101,7 @@ struct ib_at_sa_query {
  * @sent_at: when
  * @seq: its query's number at that time
  * @shared: its query's later sends take the same transaction ID
+ * @failed: ends it, if it got no reply
  */
 struct ib_at_sa_listener {
 	struct list_head node;
@@ -110,6 +111,7 @@ struct ib_at_sa_listener {
 	ktime_t sent_at;
 	u64 seq;
 	bool shared;
+	struct work_struct failed;
 };
 
 /**
