@@ -1,4 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <rdma/ib_verbs.h>
 
-int probe = offsetof(struct ib_device_ops, size_ib_qp);
+const struct ib_device_ops probe = { .size_ib_qp = 1 };
