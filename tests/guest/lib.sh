@@ -231,6 +231,12 @@ teardown() {
 	done
 	unload ib_at_sample_sdp ib_at_sample_kdapl ib_at_sample_rdma_cm ib_at_stress
 	unload rdma_cm_load ib_at_ulp ib_at
+	# IPoIB warns if an interface goes while it handles a port event. The storm covers that.
+	for path in /sys/class/infiniband/*/ports/*; do
+		path=${path#/sys/class/infiniband/}
+		[[ $path == \** ]] || ctl mute "${path%%/*}" "${path##*/}" 1
+	done
+	sleep 2
 	for path in /sys/class/infiniband/*; do
 		[[ ! -e $path || -e /tmp/sm/${path##*/}/pid ]] || ctl del "${path##*/}"
 	done

@@ -33,6 +33,7 @@ setup() {
 	up w ib0 192.0.2.7/24
 	ip -n v address add 192.0.2.6/24 dev ib0
 	ip -n v link set ib0 up
+	published a w
 }
 
 test_port_with_no_guid_is_named_and_publishes_nothing() {
