@@ -88,17 +88,9 @@ found:
 	return member ? IB_AT_OK : IB_AT_NO_PKEY;
 }
 
-/* A bond copies its first slave's broadcast address, and keeps it if the P_Key changes. */
-static noinline const struct net_device *active_slave_or_bond(const struct net_device *bond)
-{
-	return bond_option_active_slave_get_rcu(netdev_priv(bond)) ?: bond;
-}
-
 /* The partition of an IPoIB interface is in its broadcast address. */
 static u16 netdev_pkey(const struct net_device *dev)
 {
-	if (unlikely(netif_is_bond_master(dev)))
-		dev = active_slave_or_bond(dev);
 	return dev->broadcast[8] << 8 | dev->broadcast[9];
 }
 
@@ -111,13 +103,29 @@ static union ib_gid netdev_gid(const struct net_device *dev)
 	return gid;
 }
 
-/* A @pkey of 0 is the interface's own. A bond has its active slave's address. */
+/*
+ * A bond has its active slave's address. But it copies its first slave's broadcast
+ * address, and keeps that if the P_Key changes.
+ */
+static noinline enum ib_at_reason port_by_bond(const struct net_device *bond, u16 pkey,
+					       struct ib_at_endpoint *local,
+					       const struct ib_at_port_state **state)
+{
+	const struct net_device *slave = bond_option_active_slave_get_rcu(netdev_priv(bond));
+
+	return port_by_guid(dev_net(bond), netdev_gid(bond).global.interface_id,
+			    pkey ?: netdev_pkey(slave ?: bond), local, state);
+}
+
+/* A @pkey of 0 is the interface's own. */
 enum ib_at_reason ib_at_port_by_netdev(const struct net_device *dev, u16 pkey,
 				       struct ib_at_endpoint *local,
 				       const struct ib_at_port_state **state)
 {
 	if (dev->type != ARPHRD_INFINIBAND)
 		return IB_AT_NOT_INFINIBAND;
+	if (unlikely(netif_is_bond_master(dev)))
+		return port_by_bond(dev, pkey, local, state);
 	return port_by_guid(dev_net(dev), netdev_gid(dev).global.interface_id,
 			    pkey ?: netdev_pkey(dev), local, state);
 }
