@@ -94,13 +94,12 @@ static u16 netdev_pkey(const struct net_device *dev)
 	return dev->broadcast[8] << 8 | dev->broadcast[9];
 }
 
-static union ib_gid netdev_gid(const struct net_device *dev)
+static __be64 netdev_guid(const struct net_device *dev)
 {
-	const struct ib_at_hwaddr *hwaddr = (const void *)dev->dev_addr;
-	union ib_gid gid;
+	__be64 guid;
 
-	memcpy(&gid, hwaddr->gid, sizeof(gid));
-	return gid;
+	memcpy(&guid, dev->dev_addr + INFINIBAND_ALEN - sizeof(guid), sizeof(guid));
+	return guid;
 }
 
 /*
@@ -113,8 +112,8 @@ static noinline enum ib_at_reason port_by_bond(const struct net_device *bond, u1
 {
 	const struct net_device *slave = bond_option_active_slave_get_rcu(netdev_priv(bond));
 
-	return port_by_guid(dev_net(bond), netdev_gid(bond).global.interface_id,
-			    pkey ?: netdev_pkey(slave ?: bond), local, state);
+	return port_by_guid(dev_net(bond), netdev_guid(bond), pkey ?: netdev_pkey(slave ?: bond),
+			    local, state);
 }
 
 /* A @pkey of 0 is the interface's own. */
@@ -126,8 +125,7 @@ enum ib_at_reason ib_at_port_by_netdev(const struct net_device *dev, u16 pkey,
 		return IB_AT_NOT_INFINIBAND;
 	if (unlikely(netif_is_bond_master(dev)))
 		return port_by_bond(dev, pkey, local, state);
-	return port_by_guid(dev_net(dev), netdev_gid(dev).global.interface_id,
-			    pkey ?: netdev_pkey(dev), local, state);
+	return port_by_guid(dev_net(dev), netdev_guid(dev), pkey ?: netdev_pkey(dev), local, state);
 }
 
 enum ib_at_reason ib_at_port_by_gid(const struct net *net, const union ib_gid *gid, u16 pkey,
@@ -174,10 +172,12 @@ bool ib_at_port_expects_gid(const union ib_gid *gid)
 /* Likewise for an interface, which may also have learnt of a new GUID later than we did. */
 bool ib_at_port_expects_netdev(const struct net_device *dev)
 {
+	const struct ib_at_hwaddr *hwaddr = (const void *)dev->dev_addr;
 	const struct ib_at_port_state *state;
-	union ib_gid gid = netdev_gid(dev);
 	struct ib_at_port *port;
+	union ib_gid gid;
 
+	memcpy(&gid, hwaddr->gid, sizeof(gid));
 	ib_at_for_each_port(port) {
 		state = rcu_dereference(port->state);
 		if (state->former_guid == gid.global.interface_id &&
