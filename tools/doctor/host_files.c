@@ -127,28 +127,45 @@ uint16_t port_pkey(const struct port *port, uint16_t pkey)
 	return found;
 }
 
-/*
- * If the interface has joined the solicited-node group of @ip in another partition
- * than that of @pkey, and only there: that P_Key. Else 0.
- */
-uint16_t stale_group_pkey(unsigned int ifindex, const struct in6_addr *ip, uint16_t pkey)
+/* The multicast groups that an interface has joined. The caller frees the list. */
+struct groups groups_read(unsigned int ifindex)
 {
 	FILE *table = fopen("/proc/net/dev_mcast", "r");
-	unsigned int index, own, group, stale = 0;
+	unsigned int index, pkey, tail;
+	struct groups groups = {};
 	char line[LINE_SIZE];
 
 	if (!table)
-		return 0;
+		return groups;
 	/* Of the address's 20 bytes, 8 and 9 are the P_Key, and the last four end the group's. */
 	while (fgets(line, sizeof(line), table)) {
-		if (sscanf(line, "%u %*s %*u %*u %*16s%4x%*12s%8x", &index, &own, &group) != 3 ||
-		    index != ifindex || group != (SOLICITED_NODE | ntohl(ip->s6_addr32[3])))
+		if (sscanf(line, "%u %*s %*u %*u %*16s%4x%*12s%8x", &index, &pkey, &tail) != 3 ||
+		    index != ifindex)
 			continue;
-		stale = (own | PKEY_FULL) == (pkey | PKEY_FULL) ? 0 : own;
-		if (!stale)
-			break;
+		groups.list = must(reallocarray(groups.list, groups.count + 1,
+						sizeof(*groups.list)));
+		groups.list[groups.count++] = (struct group){ pkey, tail };
 	}
 	fclose(table);
+	return groups;
+}
+
+/*
+ * If the solicited-node group of @ip was joined in another partition than that of
+ * @pkey, and only there: that P_Key. Else 0.
+ */
+uint16_t stale_group_pkey(const struct groups *groups, const struct in6_addr *ip, uint16_t pkey)
+{
+	uint32_t tail = SOLICITED_NODE | ntohl(ip->s6_addr32[3]);
+	uint16_t stale = 0;
+
+	for (size_t i = 0; i < groups->count; i++) {
+		if (groups->list[i].tail != tail)
+			continue;
+		stale = groups->list[i].pkey;
+		if ((stale | PKEY_FULL) == (pkey | PKEY_FULL))
+			return 0;
+	}
 	return stale;
 }
 

@@ -21,12 +21,24 @@ struct port {
 	enum { UNCHECKED, BROKEN, ACTIVE, ANSWERED } verdict;
 };
 
+/* @tail is the last four bytes of the group's address. */
+struct group {
+	uint16_t pkey;
+	uint32_t tail;
+};
+
+struct groups {
+	struct group *list;
+	size_t count;
+};
+
 ATTRIBUTE(format(printf, 1, 2)) long read_number(const char *path, ...);
 struct port *ports_read(void);
 void ports_free(struct port *ports);
 struct port *port_with_guid(struct port *ports, const struct in6_addr *gid);
 uint16_t port_pkey(const struct port *port, uint16_t pkey);
-uint16_t stale_group_pkey(unsigned int ifindex, const struct in6_addr *ip, uint16_t pkey);
+struct groups groups_read(unsigned int ifindex);
+uint16_t stale_group_pkey(const struct groups *groups, const struct in6_addr *ip, uint16_t pkey);
 unsigned int path_listeners(void);
 
 #endif

@@ -106,6 +106,7 @@ static bool check_ipoib(const struct doctor *doctor, const struct link *link)
  */
 static void check_multicast(const struct link *link)
 {
+	struct groups groups = groups_read(link->ifindex);
 	const struct ip *deaf = NULL;
 	char text[INET6_ADDRSTRLEN];
 	uint16_t old = 0;
@@ -115,12 +116,13 @@ static void check_multicast(const struct link *link)
 
 		if (own->ip.family != AF_INET6 || (deaf && !is_link_local(deaf)))
 			continue;
-		stale = stale_group_pkey(link->ifindex, &own->ip.bytes, link->pkey);
+		stale = stale_group_pkey(&groups, &own->ip.bytes, link->pkey);
 		if (stale) {
 			deaf = &own->ip;
 			old = stale;
 		}
 	}
+	free(groups.list);
 	if (deaf)
 		found(is_link_local(deaf) ? WARNING : FAULT, STALE_MULTICAST, link->name,
 		      "its multicast groups have the old P_Key 0x%04x, not 0x%04x, so no peer finds %s",
