@@ -119,13 +119,21 @@ struct ib_at_client {
 	bool dead;
 	refcount_t users;
 	struct completion unused;
+	const char *name;
 };
+
+void __ib_at_register_client(struct ib_at_client *client, const char *name);
 
 /**
  * ib_at_register_client() - make a client ready for requests
  * @client: the caller's memory, to be kept until it is unregistered
+ *
+ * The operator sees its failures under the name of the calling module.
  */
-void ib_at_register_client(struct ib_at_client *client);
+static inline void ib_at_register_client(struct ib_at_client *client)
+{
+	__ib_at_register_client(client, KBUILD_MODNAME);
+}
 
 /**
  * ib_at_unregister_client() - cancel a client's requests

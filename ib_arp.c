@@ -309,9 +309,9 @@ int ib_at_arp_self(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
 }
 
 /*
- * Have @ip resolved again, if its entry still holds @gid, is not static, and
- * was last confirmed no later than @confirmed_after. A REACHABLE entry ignores
- * neigh_event_send(), so it has to fail first.
+ * Have @ip resolved again, if its entry still holds @gid (with NULL, any), is not
+ * static, and was last confirmed no later than @confirmed_after. A REACHABLE entry
+ * ignores neigh_event_send(), so it has to fail first.
  */
 bool ib_at_arp_reprobe(struct net_device *dev, const struct in6_addr *ip, const union ib_gid *gid,
 		       unsigned long confirmed_after)
@@ -323,7 +323,7 @@ bool ib_at_arp_reprobe(struct net_device *dev, const struct in6_addr *ip, const 
 	if (!neigh || !refcount_inc_not_zero(&neigh->refcnt))
 		return false;
 	/* Without the ADMIN flag, neigh_update() leaves a static entry alone. */
-	failed = read_valid_neighbour(neigh, &held) && ib_at_gid_equal(&held.dgid, gid) &&
+	failed = read_valid_neighbour(neigh, &held) && (!gid || ib_at_gid_equal(&held.dgid, gid)) &&
 		  !time_after(READ_ONCE(neigh->confirmed), confirmed_after) &&
 		  !neigh_update(neigh, NULL, NUD_FAILED, NEIGH_UPDATE_F_OVERRIDE, 0);
 	if (failed)

@@ -168,6 +168,8 @@ static const struct ib_at_answer *ask(struct ib_at_attempt *attempt,
 	const struct ib_at_answer *answer;
 
 	ib_at_key_init(&question.key, attempt, state, local, kind, subject);
+	if (attempt->req->flags & IB_AT_REQ_FRESH)
+		question.flags |= IB_AT_FRESH;
 	attempt->stage = IB_AT_STAGE_ATS;
 	answer = ib_at_ask(attempt, &question);
 	*origin = question.origin;

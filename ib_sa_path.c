@@ -3,6 +3,7 @@
 
 #include <linux/bitfield.h>
 
+#include "core/events.h"
 #include "core/ip.h"
 #include "core/trace.h"
 #include "sa/ib_sa_path.h"
@@ -42,15 +43,31 @@ static struct ib_at_answer *path_parse(const struct ib_at_shared_query *shared,
 	return answer;
 }
 
+static void report_change(const struct ib_at_port *port, const struct ib_at_answer *answer)
+{
+	const struct ib_at_answer *old = ib_at_cache_peek(&ib_at_path_cache, &answer->key);
+	const struct sa_path_rec *path = answer->count ? ib_at_answer_paths(answer) : NULL;
+
+	if (!old || !old->count || (path && !ib_at_path_compare(ib_at_answer_paths(old), path)))
+		return;
+	ib_at_event_send(&(struct ib_at_event){
+		.type = path ? IB_AT_EVENT_PATH_CHANGED : IB_AT_EVENT_PATH_LOST,
+		.net = answer->key.net,
+		.port = port,
+		.former = ib_at_answer_paths(old),
+		.path = path,
+	});
+}
+
 static bool path_keep(struct ib_at_port *port, struct ib_at_answer *answer)
 {
-	if (!answer->count)
-		return true;
 	rcu_read_lock();
-	answer->peer = ib_at_peer_get(rcu_dereference(port->state), &answer->key,
-				      ib_at_answer_paths(answer), answer->time);
+	report_change(port, answer);
+	if (answer->count)
+		answer->peer = ib_at_peer_get(rcu_dereference(port->state), &answer->key,
+					      ib_at_answer_paths(answer), answer->time);
 	rcu_read_unlock();
-	return answer->peer;
+	return !answer->count || answer->peer;
 }
 
 static void path_ended(struct ib_at_shared_query *shared)
@@ -242,6 +259,66 @@ const struct ib_at_answer *ib_at_path_ask(struct ib_at_attempt *attempt,
 	ib_at_count_answer(IB_AT_STAT_PATH_CACHE, *origin);
 	trace_ib_at_path(dgid, answer->count, *origin);
 	return answer;
+}
+
+/* The key of a question by LID has no peer, and the LID in place of a QoS class. */
+static void lid_fill(struct ib_at_sa_query *query, struct ib_sa_mad *mad)
+{
+	struct ib_at_shared_query *shared = ib_at_shared_query_of(query);
+
+	ib_at_path_query_fill_lid(mad, &shared->sgid, shared->key.qos_class, 0);
+}
+
+static struct ib_at_answer *lid_parse(const struct ib_at_shared_query *shared,
+				      struct ib_at_sa_reply *reply)
+{
+	struct ib_at_answer *answer = ib_at_answer_alloc(1, sizeof(struct sa_path_rec));
+	struct sa_path_rec *path;
+
+	if (!answer || !reply->left)
+		return answer;
+	path = (struct sa_path_rec *)answer->items;
+	answer->count = 1;
+	if (ib_at_sa_reply_read_path(reply, path) && ib_at_gid_is_unicast(&path->dgid) &&
+	    be16_to_cpu(path->ib.dlid) == shared->key.qos_class)
+		return answer;
+	reply->reason = IB_AT_BAD_REPLY;
+	kfree(answer);
+	return NULL;
+}
+
+/* A LID can pass to another port at any time, so nothing is kept. */
+static const unsigned int lids_cached;
+
+static const struct ib_at_query_type lid_type = {
+	.query = {
+		.fill = lid_fill,
+		.done = ib_at_shared_query_done,
+		.release = ib_at_shared_query_free,
+		.record_size = IB_AT_PATH_REC_SIZE,
+	},
+	.parse = lid_parse,
+	.cache = &ib_at_path_cache,
+	.cache_max = &lids_cached,
+	.item_size = sizeof(struct sa_path_rec),
+};
+
+/* As ib_at_ask(): a path to whichever port has @lid, in any partition that the two share. */
+const struct ib_at_answer *ib_at_path_ask_lid(struct ib_at_attempt *attempt,
+					      const struct ib_at_port_state *state,
+					      const struct ib_at_endpoint *local, u16 lid)
+{
+	struct ib_at_question question = {
+		.type = &lid_type,
+		.state = state,
+		.sgid = &local->gid,
+		.flags = IB_AT_FRESH,
+	};
+
+	ib_at_key_init(&question.key, attempt, state, local, IB_AT_KEY_PATH, &in6addr_any);
+	question.key.qos_class = lid;
+	attempt->stage = IB_AT_STAGE_SA;
+	return ib_at_ask(attempt, &question);
 }
 
 /* The fields that decide where and how a packet goes. */

@@ -4,6 +4,8 @@
 #include <net/net_namespace.h>
 
 #include "compat/ib_at.h"
+#include "core/events.h"
+#include "core/failure_groups.h"
 #include "core/failures.h"
 #include "core/stats.h"
 #include "core/trace.h"
@@ -21,6 +23,7 @@ void ib_at_failure_record(const struct net *net, const struct in6_addr *peer,
 	struct ib_at_failure failure = {
 		.net_cookie = net ? compat_net_cookie(net) : 0,
 		.time = jiffies,
+		.wall_ms = ib_at_wall_ms(),
 		.error = *error,
 	};
 
@@ -32,9 +35,17 @@ void ib_at_failure_record(const struct net *net, const struct in6_addr *peer,
 	if (req->flags & IB_AT_REQ_BACKGROUND)
 		return;
 
+	strscpy(failure.asker, req->client->name, sizeof(failure.asker));
 	spin_lock_bh(&ring_lock);
 	ring[recorded++ % IB_AT_FAILURES_KEPT] = failure;
 	spin_unlock_bh(&ring_lock);
+	ib_at_failure_group_add(&failure);
+	if (net)
+		ib_at_event_send(&(struct ib_at_event){
+			.type = IB_AT_EVENT_FAILURE,
+			.net = net->ns.inum,
+			.failure = &failure,
+		});
 }
 
 /* The oldest failure in @net from @cursor on. Leaves @cursor at it. */

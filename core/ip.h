@@ -27,6 +27,11 @@ static inline bool ib_at_ip_is_link_local(const struct in6_addr *ip)
 	return (ip->s6_addr16[0] & htons(0xffc0)) == htons(0xfe80);
 }
 
+static inline bool ib_at_ip_is_loopback(const struct in6_addr *ip)
+{
+	return ib_at_ip_is_v4(ip) ? ipv4_is_loopback(ib_at_ip_v4(ip)) : ipv6_addr_loopback(ip);
+}
+
 /* A subnet's broadcast address passes: only its route tells. */
 static inline bool ib_at_ip_is_unicast(const struct in6_addr *ip)
 {

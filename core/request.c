@@ -519,15 +519,16 @@ void __ib_at_req_init(struct ib_at_req *req, struct ib_at_client *client,
 }
 EXPORT_SYMBOL_GPL(__ib_at_req_init);
 
-void ib_at_register_client(struct ib_at_client *client)
+void __ib_at_register_client(struct ib_at_client *client, const char *name)
 {
+	client->name = name;
 	spin_lock_init(&client->lock);
 	INIT_LIST_HEAD(&client->requests);
 	client->dead = false;
 	refcount_set(&client->users, 1);
 	init_completion(&client->unused);
 }
-EXPORT_SYMBOL_GPL(ib_at_register_client);
+EXPORT_SYMBOL_GPL(__ib_at_register_client);
 
 static struct ib_at_req *client_first_request(struct ib_at_client *client)
 {

@@ -17,6 +17,8 @@
 #define IB_AT_REQ_FALLBACK	BIT(31)
 /* Likewise: the asker is IPoIB or SRP. */
 #define IB_AT_REQ_ONE_WAY	BIT(30)
+/* For netlink: take no ATS answer from the cache. */
+#define IB_AT_REQ_FRESH		BIT(29)
 
 struct ib_at_attempt;
 

@@ -12,6 +12,7 @@
 #include <net/bonding.h>
 #include <rdma/ib_cache.h>
 
+#include "core/events.h"
 #include "core/ip.h"
 #include "core/workqueues.h"
 #include "host/port.h"
@@ -295,6 +296,28 @@ static void port_announce(struct ib_at_port *port, const struct ib_at_port_state
 		port_retry(port, BIT(IB_EVENT_SM_CHANGE));
 }
 
+static void port_report(const struct ib_at_port *port, enum ib_at_event_type type)
+{
+	ib_at_event_send(&(struct ib_at_event){ .type = type, .port = port });
+}
+
+static void port_report_change(const struct ib_at_port_state *old,
+			       const struct ib_at_port_state *state, int events)
+{
+	/* It may have gone down and come up again before it was read. */
+	bool stayed_up = old->active && state->active && !(events & BIT(IB_EVENT_PORT_ERR));
+
+	if (old->active && !stayed_up)
+		port_report(state->port, IB_AT_EVENT_PORT_DOWN);
+	if (state->active && !stayed_up)
+		port_report(state->port, IB_AT_EVENT_PORT_UP);
+	if (stayed_up && !same_identity(old, state))
+		port_report(state->port, IB_AT_EVENT_PORT_CHANGED);
+	if (stayed_up && (events & SM_EVENTS & ~BIT(IB_EVENT_PORT_ACTIVE) ||
+			  old->sm_lid != state->sm_lid))
+		port_report(state->port, IB_AT_EVENT_SM_CHANGED);
+}
+
 static void port_refresh(struct ib_at_port *port)
 {
 	struct ib_at_port_state *old = rcu_dereference_protected(port->state, true), *state;
@@ -326,6 +349,7 @@ static void port_refresh(struct ib_at_port *port)
 	port_ops->changing(port);
 	rcu_assign_pointer(port->state, state);
 	synchronize_rcu();
+	port_report_change(old, state, events);
 	kfree(old);
 	port_announce(port, state);
 }
@@ -394,6 +418,7 @@ static int port_add(struct ib_at_port *port, struct ib_device *device, u32 num)
 	if (port->omni_path)
 		return 0;
 
+	port_report(port, IB_AT_EVENT_PORT_ADDED);
 	port_announce(port, state);
 	ib_register_event_handler(&port->handler);
 	/* For what happened before the handler could hear it. */
@@ -411,6 +436,7 @@ static void port_remove(struct ib_at_port *port)
 	if (!port->omni_path) {
 		ib_unregister_event_handler(&port->handler);
 		cancel_delayed_work_sync(&port->refresh);
+		port_report(port, IB_AT_EVENT_PORT_REMOVED);
 		port_ops->detach(port);
 	}
 	kfree(rcu_dereference_protected(port->state, true));

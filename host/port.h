@@ -5,6 +5,7 @@
 #include <linux/if_infiniband.h>
 #include <linux/rculist.h>
 
+#include "core/histogram.h"
 #include "core/wait.h"
 #include "ib_addr.h"
 
@@ -72,6 +73,16 @@ struct ib_at_port_state {
 	struct ib_at_gid_entry gids[];
 };
 
+/* What is counted for each port, as well as for the host. */
+struct ib_at_port_stats {
+	atomic64_t sa_sends;
+	atomic64_t sa_resends;
+	atomic64_t sa_outages;
+	atomic64_t probes_unanswered;
+	struct ib_at_histogram sa_round_trip;
+	struct ib_at_histogram probe_round_trip;
+};
+
 /**
  * struct ib_at_port - an InfiniBand port; found and used under RCU
  * @node: in ib_at_ports
@@ -92,6 +103,7 @@ struct ib_at_port_state {
  * @events: the &enum ib_event_type bits that @refresh has yet to see
  * @refresh: reads the port again
  * @handler: hears the device's events
+ * @stats: its metrics
  */
 struct ib_at_port {
 	struct list_head node;
@@ -112,6 +124,7 @@ struct ib_at_port {
 	atomic_t events;
 	struct delayed_work refresh;
 	struct ib_event_handler handler;
+	struct ib_at_port_stats stats;
 };
 
 /**

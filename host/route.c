@@ -174,11 +174,54 @@ static void route_to_self(struct ib_at_hop *hop, struct net_device *bound, struc
 		hop->dev = bound ?: from ?: hop->owner;
 }
 
-/* Everything but a flow with no source and no interface, to another host. */
+static bool is_candidate(const struct net_device *dev)
+{
+	return dev->type == ARPHRD_INFINIBAND && netif_running(dev) && !netif_is_bond_slave(dev);
+}
+
+/* As for rdma_cm, a loopback address is the first port that works, unless one is chosen. */
+static enum ib_at_reason route_to_loopback(struct net *net, struct ib_at_hop *hop,
+					   struct net_device *bound, bool has_src)
+{
+	const struct ib_at_port_state *state;
+	struct ib_at_endpoint local;
+	struct net_device *dev;
+
+	hop->dev = net->loopback_dev;
+	if (has_src && !ib_at_ip_is_loopback(&hop->src)) {
+		hop->dev = owner_of(&hop->src, bound ?: hop->dev);
+		if (!hop->dev)
+			return IB_AT_SOURCE_NOT_LOCAL;
+	} else if (bound && !netif_is_l3_master(bound)) {
+		hop->dev = bound;
+	} else {
+		for_each_netdev_rcu(net, dev) {
+			if (!is_candidate(dev) ||
+			    (bound && l3mdev_master_ifindex_rcu(dev) != bound->ifindex))
+				continue;
+			hop->dev = dev;
+			if (!ib_at_port_by_netdev(dev, 0, &local, &state))
+				break;
+		}
+	}
+	if (!has_src)
+		hop->src = hop->dst;
+	hop->gateway = false;
+	hop->owner = hop->dev;
+	return IB_AT_OK;
+}
+
+/* Everything but a flow with no source and no interface, to another host. Its route gave @reason. */
 static noinline enum ib_at_reason refine(struct net *net, struct ib_at_hop *hop,
-					 struct net_device *bound, bool has_src)
+					 struct net_device *bound, bool has_src,
+					 enum ib_at_reason reason)
 {
 	struct net_device *from = NULL;
+
+	if (ib_at_ip_is_loopback(&hop->dst))
+		return route_to_loopback(net, hop, bound, has_src);
+	if (reason)
+		return reason;
 
 	/* A VRF chooses a table, not a way out. */
 	if (bound && netif_is_l3_master(bound))
@@ -272,8 +315,8 @@ static enum ib_at_reason find_hop(struct ib_at_attempt *attempt, const struct ib
 	}
 
 	reason = lookup(net, hop, hop->ifindex);
-	if (!reason && (bound || has_src || hop->owner))
-		reason = refine(net, hop, bound, has_src);
+	if (reason || bound || has_src || hop->owner)
+		reason = refine(net, hop, bound, has_src, reason);
 	if (reason)
 		return reason;
 	attempt->dev = hop->dev;
@@ -321,8 +364,7 @@ static enum ib_at_reason any_interface(struct ib_at_attempt *attempt, u16 pkey,
 	struct net_device *dev;
 
 	for_each_netdev_rcu(attempt->desc->net, dev) {
-		if (dev->type != ARPHRD_INFINIBAND || !netif_running(dev) ||
-		    netif_is_bond_slave(dev))
+		if (!is_candidate(dev))
 			continue;
 		attempt->dev = dev;
 		reason = ib_at_port_by_netdev(dev, pkey, local, state);
@@ -332,18 +374,15 @@ static enum ib_at_reason any_interface(struct ib_at_attempt *attempt, u16 pkey,
 	return reason;
 }
 
-/* The local end for a peer that is named by GID. Sets attempt->dev if an interface gave it. */
-int ib_at_route_gid(struct ib_at_attempt *attempt, const struct ib_at_gid_args *args,
-		    struct ib_at_endpoint *local, const struct ib_at_port_state **state)
+/* The local end that @args name. Sets attempt->dev if an interface gave it. */
+int ib_at_route_local(struct ib_at_attempt *attempt, const struct ib_at_gid_args *args,
+		      struct ib_at_endpoint *local, const struct ib_at_port_state **state)
 {
 	struct net *net = attempt->desc->net;
 	enum ib_at_reason reason;
 
 	attempt->stage = IB_AT_STAGE_ROUTE;
-	memcpy(&attempt->peer, &args->dgid, sizeof(attempt->peer));
-	if (!ib_at_gid_is_unicast(&args->dgid)) {
-		reason = IB_AT_NOT_UNICAST;
-	} else if (args->sgid.global.interface_id) {
+	if (args->sgid.global.interface_id) {
 		reason = ib_at_port_by_gid(net, &args->sgid, args->pkey ?: IB_DEFAULT_PKEY_FULL,
 					   local, state);
 	} else if (args->ifindex) {
@@ -357,4 +396,15 @@ int ib_at_route_gid(struct ib_at_attempt *attempt, const struct ib_at_gid_args *
 	if (!reason)
 		return 0;
 	return route_failed(attempt, reason, args->sgid.global.interface_id ? &args->sgid : NULL);
+}
+
+/* Likewise, for the peer that they name by GID. */
+int ib_at_route_gid(struct ib_at_attempt *attempt, const struct ib_at_gid_args *args,
+		    struct ib_at_endpoint *local, const struct ib_at_port_state **state)
+{
+	attempt->stage = IB_AT_STAGE_ROUTE;
+	memcpy(&attempt->peer, &args->dgid, sizeof(attempt->peer));
+	if (!ib_at_gid_is_unicast(&args->dgid))
+		return ib_at_fail(attempt, IB_AT_NOT_UNICAST);
+	return ib_at_route_local(attempt, args, local, state);
 }

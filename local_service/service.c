@@ -389,7 +389,7 @@ int ib_at_service_start(void)
 	init_llist_head(&service.done);
 	service.timeout_ms = KERNEL_DEFAULT_MS;
 	service.stopping = false;
-	ib_at_register_client(&service.client);
+	__ib_at_register_client(&service.client, "local_service");
 	service.socket->sk->sk_rcvbuf = RECEIVE_BUFFER;
 	service.socket->sk->sk_data_ready = data_ready;
 	/* Once connected, the socket gets nothing but what the group carries. */

@@ -2,8 +2,19 @@
 /* Our types as netlink attributes. */
 
 #include "core/error.h"
+#include "core/ip.h"
 #include "host/port.h"
 #include "netlink/attrs.h"
+
+int ib_at_put_u64(struct sk_buff *skb, int type, u64 value)
+{
+	return nla_put_u64_64bit(skb, type, value, IB_AT_A_PAD);
+}
+
+int ib_at_put_ms(struct sk_buff *skb, int type, unsigned long span)
+{
+	return ib_at_put_u64(skb, type, jiffies64_to_msecs(span));
+}
 
 int ib_at_put_ip(struct sk_buff *skb, int type, const union ib_at_sockaddr *addr)
 {
@@ -62,25 +73,28 @@ int ib_at_put_local(struct sk_buff *skb, const struct ib_at_local_addr *addr)
 	       ib_at_put_endpoint(skb, &addr->local);
 }
 
+int ib_at_put_path(struct sk_buff *skb, int type, const struct sa_path_rec *path)
+{
+	struct nlattr *nest = nla_nest_start(skb, type);
+
+	if (!nest || nla_put_u16(skb, IB_AT_A_SLID, be16_to_cpu(path->ib.slid)) ||
+	    nla_put_u16(skb, IB_AT_A_DLID, be16_to_cpu(path->ib.dlid)) ||
+	    nla_put_u8(skb, IB_AT_A_SL, path->sl) || nla_put_u8(skb, IB_AT_A_MTU, path->mtu) ||
+	    nla_put_u8(skb, IB_AT_A_RATE, path->rate) ||
+	    nla_put_u8(skb, IB_AT_A_HOP_LIMIT, path->hop_limit) ||
+	    nla_put_u8(skb, IB_AT_A_TRAFFIC_CLASS, path->traffic_class) ||
+	    nla_put_u32(skb, IB_AT_A_FLOW_LABEL, be32_to_cpu(path->flow_label)) ||
+	    nla_put_u8(skb, IB_AT_A_PACKET_LIFE, path->packet_life_time))
+		return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
 int ib_at_put_paths(struct sk_buff *skb, const struct sa_path_rec *paths, unsigned int count)
 {
-	const struct sa_path_rec *path;
-
-	for (path = paths; path < paths + count; path++) {
-		struct nlattr *nest = nla_nest_start(skb, IB_AT_A_PATH);
-
-		if (!nest || nla_put_u16(skb, IB_AT_A_SLID, be16_to_cpu(path->ib.slid)) ||
-		    nla_put_u16(skb, IB_AT_A_DLID, be16_to_cpu(path->ib.dlid)) ||
-		    nla_put_u8(skb, IB_AT_A_SL, path->sl) ||
-		    nla_put_u8(skb, IB_AT_A_MTU, path->mtu) ||
-		    nla_put_u8(skb, IB_AT_A_RATE, path->rate) ||
-		    nla_put_u8(skb, IB_AT_A_HOP_LIMIT, path->hop_limit) ||
-		    nla_put_u8(skb, IB_AT_A_TRAFFIC_CLASS, path->traffic_class) ||
-		    nla_put_u32(skb, IB_AT_A_FLOW_LABEL, be32_to_cpu(path->flow_label)) ||
-		    nla_put_u8(skb, IB_AT_A_PACKET_LIFE, path->packet_life_time))
+	while (count--)
+		if (ib_at_put_path(skb, IB_AT_A_PATH, paths++))
 			return -EMSGSIZE;
-		nla_nest_end(skb, nest);
-	}
 	return 0;
 }
 
@@ -92,6 +106,18 @@ int ib_at_put_error(struct sk_buff *skb, const struct ib_at_error *error)
 	       nla_put_string(skb, IB_AT_A_STAGE, ib_at_stage_name(error->stage)) ||
 	       nla_put_string(skb, IB_AT_A_REASON, ib_at_reason_name(error->reason)) ||
 	       nla_put_string(skb, IB_AT_A_MESSAGE, ib_at_format_error(error, text, sizeof(text)));
+}
+
+int ib_at_put_failure(struct sk_buff *skb, const struct ib_at_failure *failure)
+{
+	union ib_at_sockaddr peer;
+
+	ib_at_ip_to_sockaddr(&peer, &failure->peer, 0);
+	return (!ipv6_addr_any(&failure->peer) && ib_at_put_ip(skb, IB_AT_A_DST, &peer)) ||
+	       ib_at_put_ms(skb, IB_AT_A_AGE_MS, jiffies - failure->time) ||
+	       ib_at_put_error(skb, &failure->error) ||
+	       ib_at_put_u64(skb, IB_AT_A_TIME_MS, failure->wall_ms) ||
+	       nla_put_string(skb, IB_AT_A_ASKER, failure->asker);
 }
 
 /* A reply has the family and the command of its request. */

@@ -10,22 +10,14 @@
 
 #include "ats/policy.h"
 #include "ats/publish.h"
+#include "compat/ib_at.h"
 #include "core/error.h"
+#include "core/failure_groups.h"
 #include "core/failures.h"
 #include "core/ip.h"
 #include "netlink/attrs.h"
 #include "netlink/dump.h"
 #include "sa/ib_sa_path.h"
-
-static int put_u64(struct sk_buff *skb, int type, u64 value)
-{
-	return nla_put_u64_64bit(skb, type, value, IB_AT_A_PAD);
-}
-
-static int put_ms(struct sk_buff *skb, int type, unsigned long span)
-{
-	return put_u64(skb, type, jiffies64_to_msecs(span));
-}
 
 static int put_entry(struct sk_buff *skb, const struct ib_at_local_entry *entry)
 {
@@ -99,7 +91,7 @@ static int put_interface(struct sk_buff *skb, struct net_device *dev)
 	return state && (ib_at_put_endpoint(skb, &local) ||
 			 nla_put_u16(skb, IB_AT_A_SLID, state->lid) ||
 			 nla_put_u16(skb, IB_AT_A_SM_LID, state->sm_lid) ||
-			 put_ms(skb, IB_AT_A_SILENCE_MS, ib_at_sa_silence(state->port->sa)) ||
+			 ib_at_put_ms(skb, IB_AT_A_SILENCE_MS, ib_at_sa_silence(state->port->sa)) ||
 			 (ib_at_ats_drops_tables(state->port->ats_policy) &&
 			  nla_put_flag(skb, IB_AT_A_SA_RESTRICTED)));
 }
@@ -140,12 +132,12 @@ static int put_answer(struct sk_buff *skb, const struct ib_at_answer *answer,
 	       nla_put_u16(skb, IB_AT_A_PKEY, key->pkey) ||
 	       ib_at_put_gid(skb, IB_AT_A_DGID, &key->peer) ||
 	       (key->flags & IB_AT_HAS_SERVICE_ID &&
-		put_u64(skb, IB_AT_A_SERVICE_ID, be64_to_cpu(key->service_id))) ||
+		ib_at_put_u64(skb, IB_AT_A_SERVICE_ID, be64_to_cpu(key->service_id))) ||
 	       (key->flags & IB_AT_HAS_QOS_CLASS &&
 		nla_put_u16(skb, IB_AT_A_QOS_CLASS, key->qos_class)) ||
 	       (key->flags & IB_AT_HAS_TRAFFIC_CLASS &&
 		nla_put_u8(skb, IB_AT_A_TRAFFIC_CLASS, key->traffic_class)) ||
-	       put_ms(skb, IB_AT_A_AGE_MS, jiffies - answer->time) ||
+	       ib_at_put_ms(skb, IB_AT_A_AGE_MS, jiffies - answer->time) ||
 	       (stale && nla_put_flag(skb, IB_AT_A_STALE)) ||
 	       ib_at_put_paths(skb, ib_at_answer_paths(answer), answer->count);
 }
@@ -196,19 +188,9 @@ int ib_at_stats_dump(struct sk_buff *skb, struct netlink_callback *cb)
 	for (; *stat < IB_AT_STAT_COUNT; ++*stat)
 		if (ib_at_stat_name(*stat, name) &&
 		    ib_at_dump_one(skb, cb, nla_put_string(skb, IB_AT_A_NAME, name) ||
-				   put_u64(skb, IB_AT_A_VALUE, ib_at_stat_read(*stat))))
+				   ib_at_put_u64(skb, IB_AT_A_VALUE, ib_at_stat_read(*stat))))
 			break;
 	return skb->len;
-}
-
-static int put_failure(struct sk_buff *skb, const struct ib_at_failure *failure)
-{
-	union ib_at_sockaddr peer;
-
-	ib_at_ip_to_sockaddr(&peer, &failure->peer, 0);
-	return (!ipv6_addr_any(&failure->peer) && ib_at_put_ip(skb, IB_AT_A_DST, &peer)) ||
-	       put_ms(skb, IB_AT_A_AGE_MS, jiffies - failure->time) ||
-	       ib_at_put_error(skb, &failure->error);
 }
 
 int ib_at_failure_dump(struct sk_buff *skb, struct netlink_callback *cb)
@@ -217,7 +199,26 @@ int ib_at_failure_dump(struct sk_buff *skb, struct netlink_callback *cb)
 	struct ib_at_failure failure;
 
 	for (; ib_at_failure_next(sock_net(cb->skb->sk), cursor, &failure); ++*cursor)
-		if (ib_at_dump_one(skb, cb, put_failure(skb, &failure)))
+		if (ib_at_dump_one(skb, cb, ib_at_put_failure(skb, &failure)))
+			break;
+	return skb->len;
+}
+
+static int put_group(struct sk_buff *skb, const struct ib_at_failure_group *group)
+{
+	return ib_at_put_failure(skb, &group->latest) ||
+	       ib_at_put_u64(skb, IB_AT_A_FIRST_TIME_MS, group->first_ms) ||
+	       ib_at_put_u64(skb, IB_AT_A_COUNT, group->count);
+}
+
+int ib_at_failure_group_dump(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	u64 net_cookie = compat_net_cookie(sock_net(cb->skb->sk));
+	unsigned long *cursor = (unsigned long *)&cb->args[0];
+	struct ib_at_failure_group group;
+
+	for (; ib_at_failure_group_next(net_cookie, cursor, &group); ++*cursor)
+		if (ib_at_dump_one(skb, cb, put_group(skb, &group)))
 			break;
 	return skb->len;
 }

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The generic netlink family: its operations, its short commands, and its events. */
+/* The generic netlink family: its operations, and its short commands. */
 
 #include "compat/ib_at.h"
 #include "netlink/attrs.h"
 #include "netlink/dump.h"
 #include "netlink/family.h"
 #include "netlink/lookup.h"
+#include "netlink/notify.h"
 #include "netlink/policy.h"
+#include "netlink/port_stats.h"
 #include "resolve/invalidate.h"
 
 static struct genl_family ib_at_family;
@@ -61,13 +63,13 @@ static int cache_flush(struct sk_buff *request, struct genl_info *info)
 	skb = message_new(info->snd_portid, info->snd_seq, IB_AT_CMD_CACHE_FLUSH, &header);
 	if (!skb)
 		return -ENOMEM;
-	nla_put_u64_64bit(skb, IB_AT_A_VALUE, ib_at_invalidate(&filter), IB_AT_A_PAD);
+	ib_at_put_u64(skb, IB_AT_A_VALUE, ib_at_invalidate(&filter));
 	genlmsg_end(skb, header);
 	return genlmsg_reply(skb, info);
 }
 
-/* The longest message has IB_AT_MAX_PATHS paths. */
-static int room_for_paths(struct netlink_callback *cb)
+/* For a message with IB_AT_MAX_PATHS paths, or for one port's metrics. */
+static int make_room(struct netlink_callback *cb)
 {
 	cb->min_dump_alloc = SZ_16K;
 	return 0;
@@ -77,7 +79,7 @@ static int room_for_paths(struct netlink_callback *cb)
 
 #define LOOKUP_OP(command) {			\
 	.cmd = command,				\
-	.start = room_for_paths,		\
+	.start = make_room,		\
 	.dumpit = ib_at_lookup_dump,		\
 	.done = ib_at_lookup_stop,		\
 	POLICY(ib_at_lookup_policy),		\
@@ -91,17 +93,22 @@ static const struct genl_ops ops[] = {
 	{ .cmd = IB_AT_CMD_MAC_GET, .doit = mac_get, POLICY(ib_at_gid_policy) },
 	{ .cmd = IB_AT_CMD_LOCAL_GET, .dumpit = ib_at_local_dump },
 	{ .cmd = IB_AT_CMD_INTERFACE_GET, .dumpit = ib_at_interface_dump },
-	{ .cmd = IB_AT_CMD_CACHE_GET, .start = room_for_paths, .dumpit = ib_at_cache_dump,
+	{ .cmd = IB_AT_CMD_CACHE_GET, .start = make_room, .dumpit = ib_at_cache_dump,
 	  .done = ib_at_cache_dump_done },
 	/* Flushing sends work to the SA, so owning a namespace is not enough. */
 	{ .cmd = IB_AT_CMD_CACHE_FLUSH, .doit = cache_flush, POLICY(ib_at_gid_policy),
 	  .flags = GENL_ADMIN_PERM },
 	{ .cmd = IB_AT_CMD_STATS_GET, .dumpit = ib_at_stats_dump },
 	{ .cmd = IB_AT_CMD_FAILURE_GET, .dumpit = ib_at_failure_dump },
+	LOOKUP_OP(IB_AT_CMD_OWNER_GET),
+	{ .cmd = IB_AT_CMD_FAILURE_GROUP_GET, .dumpit = ib_at_failure_group_dump },
+	{ .cmd = IB_AT_CMD_PORT_STATS_GET, .start = make_room,
+	  .dumpit = ib_at_port_stats_dump },
 };
 
 static const struct genl_multicast_group groups[] = {
-	{ .name = IB_AT_MCGRP_MONITOR },
+	[IB_AT_GROUP_MONITOR] = { .name = IB_AT_MCGRP_MONITOR },
+	[IB_AT_GROUP_EVENTS] = { .name = IB_AT_MCGRP_EVENTS },
 };
 
 static struct genl_family ib_at_family __ro_after_init = {
@@ -116,43 +123,17 @@ static struct genl_family ib_at_family __ro_after_init = {
 	.n_mcgrps = ARRAY_SIZE(groups),
 };
 
-static void notify(struct ib_at_addr_notifier *notifier, enum ib_at_addr_event event,
-		   const struct ib_at_local_addr *addr)
-{
-	static const char * const events[] = {
-		[IB_AT_ADDR_ADDED] = "added",
-		[IB_AT_ADDR_REMOVED] = "removed",
-		[IB_AT_ADDR_MOVED] = "moved",
-	};
-	struct sk_buff *skb;
-	void *header;
-
-	if (!genl_has_listeners(&ib_at_family, addr->net, 0))
-		return;
-	skb = message_new(0, 0, IB_AT_CMD_LOCAL_NTF, &header);
-	if (!skb) {
-		genl_set_err(&ib_at_family, addr->net, 0, 0, -ENOBUFS);
-		return;
-	}
-	nla_put_string(skb, IB_AT_A_EVENT, events[event]);
-	ib_at_put_local(skb, addr);
-	genlmsg_end(skb, header);
-	genlmsg_multicast_netns(&ib_at_family, addr->net, skb, 0, 0, GFP_KERNEL);
-}
-
-static struct ib_at_addr_notifier monitor = { .notify = notify };
-
 int ib_at_netlink_init(void)
 {
 	int ret = genl_register_family(&ib_at_family);
 
 	if (!ret)
-		ib_at_register_addr_notifier(&monitor);
+		ib_at_notify_start(&ib_at_family);
 	return ret;
 }
 
 void ib_at_netlink_exit(void)
 {
-	ib_at_unregister_addr_notifier(&monitor);
+	ib_at_notify_stop();
 	genl_unregister_family(&ib_at_family);
 }

@@ -11,6 +11,8 @@
 #include "netlink/lookup.h"
 #include "netlink/policy.h"
 #include "netlink/user_limit.h"
+#include "resolve/invalidate.h"
+#include "resolve/owners.h"
 
 /*
  * A pass holds its socket's mutex, and the first also a lock that all families
@@ -28,6 +30,7 @@
  * @route: the result of a look-up by IP address
  * @paths: or that of a path by GID
  * @addrs: or that of a reverse look-up
+ * @owners: or the GIDs behind a LID or an address
  */
 struct item {
 	struct ib_at_req req;
@@ -38,14 +41,17 @@ struct item {
 		struct ib_at_route route;
 		struct ib_at_paths paths;
 		struct ib_at_addrs addrs;
+		struct ib_at_owners owners;
 	};
 };
 
 /**
  * struct job - one netlink request
  * @client: owns its requests
+ * @name: the program that asks
  * @user: whose allowance it uses; NULL for an administrator
  * @args: what its targets share
+ * @gid_args: likewise
  * @opts: likewise
  * @cmd: its command
  * @lists: room for each item's paths or addresses
@@ -56,8 +62,10 @@ struct item {
  */
 struct job {
 	struct ib_at_client client;
+	char name[TASK_COMM_LEN];
 	struct ib_at_user *user;
 	struct ib_at_addr_args args;
+	struct ib_at_gid_args gid_args;
 	struct ib_at_path_opts opts;
 	u8 cmd;
 	void *lists;
@@ -124,6 +132,14 @@ static int read_options(struct job *job, struct netlink_callback *cb)
 	job->args.timeout_ms = optional_u32(tb[IB_AT_A_TIMEOUT_MS]);
 	job->args.tos = optional_u8(tb[IB_AT_A_TOS]);
 	job->args.method = optional_u8(tb[IB_AT_A_VIA]);
+	job->gid_args = (struct ib_at_gid_args){
+		.net = job->args.net,
+		.ifindex = job->args.ifindex,
+		.timeout_ms = job->args.timeout_ms,
+		.pkey = tb[IB_AT_A_PKEY] ? nla_get_u16(tb[IB_AT_A_PKEY]) : 0,
+	};
+	if (tb[IB_AT_A_SGID])
+		nla_memcpy(&job->gid_args.sgid, tb[IB_AT_A_SGID], sizeof(union ib_gid));
 
 	if (tb[IB_AT_A_SERVICE_ID]) {
 		opts->flags |= IB_AT_HAS_SERVICE_ID;
@@ -146,8 +162,13 @@ static int read_options(struct job *job, struct netlink_callback *cb)
 static bool target_suits(u8 cmd, struct nlattr **tb)
 {
 	bool ip = tb[IB_AT_A_DST], gid = tb[IB_AT_A_DGID], mac = tb[IB_AT_A_MAC];
+	u16 lid = tb[IB_AT_A_DLID] ? nla_get_u16(tb[IB_AT_A_DLID]) : 0;
 
+	if (tb[IB_AT_A_DLID])
+		return cmd == IB_AT_CMD_OWNER_GET && lid &&
+		       lid < be16_to_cpu(IB_MULTICAST_LID_BASE) && !ip && !gid && !mac;
 	switch (cmd) {
+	case IB_AT_CMD_OWNER_GET:
 	case IB_AT_CMD_RESOLVE:
 		return ip && !gid && !mac;
 	case IB_AT_CMD_REVERSE:
@@ -162,6 +183,8 @@ static bool target_suits(u8 cmd, struct nlattr **tb)
 static int submit_by_ip(struct job *job, struct item *item, const struct ib_at_addr_args *args,
 			const struct ib_at_gid_args *conn)
 {
+	if (job->opts.flags & IB_AT_FRESH && !job->user)
+		ib_at_invalidate_neighbour(&item->req, args);
 	if (job->cmd == IB_AT_CMD_RESOLVE)
 		return ib_at_resolve_addr(&item->req, args, &item->route.addr);
 	if (job->cmd == IB_AT_CMD_PATH)
@@ -191,17 +214,37 @@ static int submit_by_gid(struct job *job, struct item *item, struct ib_at_gid_ar
 	return ib_at_query_path(&item->req, args, &job->opts, &item->paths);
 }
 
+static int submit_owners(struct job *job, struct item *item, const struct ib_at_addr_args *args,
+			 const struct nlattr *lid)
+{
+	return ib_at_find_owners(&item->req, &(struct ib_at_owner_args){
+		.from = job->gid_args,
+		.addr = args->dst,
+		.lid = lid ? nla_get_u16(lid) : 0,
+	}, &item->owners);
+}
+
+/* A container reaches no port or partition but those of the interfaces that it was given. */
+static bool leaves_namespace(const struct job *job)
+{
+	return job->user && !net_eq(job->args.net, &init_net) &&
+	       (job->gid_args.pkey || job->gid_args.sgid.global.interface_id);
+}
+
+static unsigned int req_flags(const struct job *job)
+{
+	return (job->user ? IB_AT_REQ_BACKGROUND : 0) |
+	       (job->opts.flags & IB_AT_FRESH ? IB_AT_REQ_FRESH : 0);
+}
+
 /* Returns an error only for a malformed target. */
 static int item_start(struct job *job, struct item *item, const struct nlattr *target,
 		      struct netlink_ext_ack *extack)
 {
 	struct nlattr *tb[ARRAY_SIZE(ib_at_target_policy)];
 	struct ib_at_addr_args args = job->args;
-	struct ib_at_gid_args by_gid = {
-		.net = args.net,
-		.ifindex = args.ifindex,
-		.timeout_ms = args.timeout_ms,
-	};
+	struct ib_at_gid_args by_gid = job->gid_args;
+	enum ib_at_reason refusal = IB_AT_OK;
 	int ret;
 
 	ret = nla_parse_nested(tb, ARRAY_SIZE(tb) - 1, target, ib_at_target_policy, extack) ?:
@@ -217,10 +260,13 @@ static int item_start(struct job *job, struct item *item, const struct nlattr *t
 	if (tb[IB_AT_A_DGID])
 		nla_memcpy(&by_gid.dgid, tb[IB_AT_A_DGID], sizeof(by_gid.dgid));
 
-	ib_at_req_init_wait(&item->req, &job->client, job->user ? IB_AT_REQ_BACKGROUND : 0);
-	if (job->user && !ib_at_user_charge(job->user)) {
-		item->ret = ib_at_error_set(&item->req.error, IB_AT_STAGE_REQUEST, IB_AT_USER_LIMIT,
-					    NULL);
+	ib_at_req_init_wait(&item->req, &job->client, req_flags(job));
+	if (leaves_namespace(job))
+		refusal = IB_AT_NO_INTERFACE;
+	else if (job->user && !ib_at_user_charge(job->user))
+		refusal = IB_AT_USER_LIMIT;
+	if (refusal) {
+		item->ret = ib_at_error_set(&item->req.error, IB_AT_STAGE_REQUEST, refusal, NULL);
 		ib_at_failure_record(args.net, NULL, &item->req);
 		return 0;
 	}
@@ -230,8 +276,12 @@ static int item_start(struct job *job, struct item *item, const struct nlattr *t
 		job->opts.flags &= ~IB_AT_CONFIRM;
 
 	item->by_ip = tb[IB_AT_A_DST];
-	item->ret = item->by_ip ? submit_by_ip(job, item, &args, &by_gid) :
-				  submit_by_gid(job, item, &by_gid, tb[IB_AT_A_MAC]);
+	if (job->cmd == IB_AT_CMD_OWNER_GET)
+		item->ret = submit_owners(job, item, &args, tb[IB_AT_A_DLID]);
+	else if (item->by_ip)
+		item->ret = submit_by_ip(job, item, &args, &by_gid);
+	else
+		item->ret = submit_by_gid(job, item, &by_gid, tb[IB_AT_A_MAC]);
 	/* A MAC costs a walk of the neighbour tables, even when its path is known. */
 	if (job->user && item->ret != -EINPROGRESS && !tb[IB_AT_A_MAC])
 		ib_at_user_refund(job->user);
@@ -305,7 +355,8 @@ static int job_create(struct netlink_callback *cb)
 	job = kvzalloc(struct_size(job, items, count), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!job)
 		return -ENOMEM;
-	ib_at_register_client(&job->client);
+	get_task_comm(job->name, current);
+	__ib_at_register_client(&job->client, job->name);
 	job->cmd = header->cmd;
 	job->count = count;
 	ret = job_start(job, cb, admin);
@@ -350,11 +401,23 @@ static int put_addrs(struct sk_buff *skb, const struct ib_at_addrs *addrs)
 	return put_origin(skb, addrs->origin);
 }
 
+static int put_owners(struct sk_buff *skb, const struct ib_at_owners *owners)
+{
+	unsigned int i;
+
+	for (i = 0; i < owners->count; i++)
+		if (ib_at_put_gid(skb, IB_AT_A_OWNER, &owners->gids[i]))
+			return -EMSGSIZE;
+	return 0;
+}
+
 static int put_result(struct sk_buff *skb, const struct job *job, const struct item *item)
 {
 	const struct ib_at_route *route = &item->route;
 	const struct ib_at_paths *paths = &item->paths;
 
+	if (job->cmd == IB_AT_CMD_OWNER_GET)
+		return put_owners(skb, &item->owners);
 	if (item->by_ip)
 		return put_addr(skb, job->args.net, &route->addr) ||
 		       (job->cmd == IB_AT_CMD_PATH &&
@@ -375,9 +438,12 @@ static int put_item(struct sk_buff *skb, const struct job *job, const struct ite
 {
 	const struct ib_at_error *error = &item->req.error;
 
-	return nla_put_u32(skb, IB_AT_A_INDEX, item - job->items) ||
-	       (item->ret && ib_at_put_error(skb, error)) ||
-	       ((!item->ret || error->reason == IB_AT_PEER_MISMATCH) && put_result(skb, job, item));
+	if (nla_put_u32(skb, IB_AT_A_INDEX, item - job->items) ||
+	    (item->ret && ib_at_put_error(skb, error)))
+		return -EMSGSIZE;
+	if (!item->ret || error->reason == IB_AT_PEER_MISMATCH)
+		return put_result(skb, job, item);
+	return error->ifname[0] && nla_put_string(skb, IB_AT_A_IFNAME, error->ifname);
 }
 
 int ib_at_lookup_dump(struct sk_buff *skb, struct netlink_callback *cb)

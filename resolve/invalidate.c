@@ -5,6 +5,7 @@
 #include "core/ip.h"
 #include "host/ib_arp.h"
 #include "resolve/invalidate.h"
+#include "resolve/ip_to_gid.h"
 #include "resolve/repair.h"
 #include "sa/ib_sa_path.h"
 #include "sa/qos.h"
@@ -12,6 +13,8 @@
 
 #define REPORT_INTERVAL		HZ
 #define REPORT_SLOT_BITS	10
+/* So that a loop of fresh look-ups is no storm of broadcasts. */
+#define JUST_CONFIRMED		(HZ / 10)
 
 /* The latest report of the peers that hash to each slot. A collision lets one more pass. */
 static struct {
@@ -36,6 +39,20 @@ unsigned int ib_at_invalidate(const struct ib_at_cache_filter *filter)
 	ib_at_cache_drop(&ib_at_qos_cache, filter);
 	ib_at_cache_drop(&ib_at_ats_cache, filter);
 	return ib_at_cache_drop(&ib_at_path_cache, filter);
+}
+
+/* Have the peer's neighbour entry resolved again. @req is about to ask, and will say why not. */
+void ib_at_invalidate_neighbour(struct ib_at_req *req, const struct ib_at_addr_args *args)
+{
+	struct ib_at_req_desc desc = { .net = args->net };
+	struct ib_at_attempt attempt = { .desc = &desc, .req = req };
+	struct ib_at_addr addr;
+	struct ib_at_hop hop;
+
+	rcu_read_lock();
+	if (!ib_at_route(&attempt, args, &hop, &addr) && !ib_at_uses_ats(&hop, args->method))
+		ib_at_arp_reprobe(hop.dev, &hop.dst, NULL, jiffies - JUST_CONFIRMED);
+	rcu_read_unlock();
 }
 
 static bool report_allowed(const struct net *net, const struct ib_at_addr *addr,

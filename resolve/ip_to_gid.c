@@ -7,7 +7,7 @@
 
 /* Each costs a path query, and any port can add a claim. */
 #define CLAIMS_MAX		8
-#define LIMITED_PATIENCE	HZ
+#define ARP_PATIENCE_MS		1000U
 
 /* 1 if the SA has a path to @gid right now, 0 if not, or what the attempt should return. */
 static int reachable(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
@@ -69,18 +69,42 @@ int ib_at_ip_to_gid_by_ats(struct ib_at_attempt *attempt, const struct ib_at_hop
 	return 0;
 }
 
+/* As reachable(), for the port that ATS names. */
+static int reachable_by_ats(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
+			    struct ib_at_addr *result)
+{
+	return ib_at_ip_to_gid_by_ats(attempt, hop, result) ?:
+	       reachable(attempt, hop, &result->local, &result->dgid);
+}
+
 /*
- * Two limited members of a partition never hear each other's ARP. Rather than
- * wait out the deadline, ask the SA whether that is the trouble.
+ * ARP gave @ret. Its silence may be no fault of the peer's: that needs a path from the
+ * SA for its reply, and two limited members of a partition never hear each other.
  */
 int ib_at_explain_silence(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
-			  struct ib_at_addr *result)
+			  struct ib_at_addr *result, int ret)
 {
-	if (!attempt->pending ||
-	    !ib_at_reached(attempt, ib_at_started(attempt) + LIMITED_PATIENCE) ||
-	    ib_at_ip_to_gid_by_ats(attempt, hop, result) ||
-	    reachable(attempt, hop, &result->local, &result->dgid))
-		return -EINPROGRESS;
+	unsigned int patience_ms = min(ib_at_timeout_ms(attempt->desc) / 4, ARP_PATIENCE_MS);
+	bool limited = !(result->local.pkey & IB_AT_PKEY_FULL);
+	bool over = ret != -EINPROGRESS;
+	struct ib_at_sa *sa = hop->state->port->sa;
+	int paths = 1;
+
+	if (over ? attempt->req->error.reason != IB_AT_NO_ARP_REPLY : !attempt->pending)
+		return ret;
+	if (!over && !ib_at_reached(attempt, ib_at_started(attempt) + msecs_to_jiffies(patience_ms)))
+		return ret;
+
+	if (over && ib_at_sa_silent_for(attempt, sa)) {
+		attempt->stage = IB_AT_STAGE_SA;
+		return ib_at_fail(attempt, IB_AT_SA_SILENT);
+	}
+	if (limited)
+		paths = reachable_by_ats(attempt, hop, result);
+	else if (!over)
+		ib_at_sa_check(sa, ib_at_started(attempt));
+	if (paths && !over)
+		return ret;
 	attempt->stage = IB_AT_STAGE_NEIGHBOUR;
-	return ib_at_fail(attempt, IB_AT_LIMITED_MEMBER);
+	return ib_at_fail(attempt, paths > 0 ? IB_AT_NO_ARP_REPLY : IB_AT_LIMITED_MEMBER);
 }

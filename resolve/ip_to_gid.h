@@ -20,7 +20,7 @@ static inline void ib_at_found_by_ats(struct ib_at_addr *result, const union ib_
 int ib_at_ip_to_gid_by_ats(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
 			   struct ib_at_addr *result);
 int ib_at_explain_silence(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
-			  struct ib_at_addr *result);
+			  struct ib_at_addr *result, int ret);
 
 /* Sets the remote half of @result. */
 static inline int ib_at_ip_to_gid(struct ib_at_attempt *attempt, const struct ib_at_hop *hop,
@@ -36,9 +36,7 @@ static inline int ib_at_ip_to_gid(struct ib_at_attempt *attempt, const struct ib
 		return ib_at_fail(attempt, IB_AT_GATEWAY);
 
 	ret = ib_at_arp_resolve(attempt, hop, result);
-	if (ret == -EINPROGRESS && !(result->local.pkey & IB_AT_PKEY_FULL))
-		return ib_at_explain_silence(attempt, hop, result);
-	return ret;
+	return likely(!ret) ? 0 : ib_at_explain_silence(attempt, hop, result, ret);
 }
 
 #endif

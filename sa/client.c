@@ -14,6 +14,7 @@
 #include <linux/random.h>
 #include <linux/slab.h>
 
+#include "core/events.h"
 #include "core/params.h"
 #include "core/stats.h"
 #include "core/workqueues.h"
@@ -32,6 +33,7 @@
 /**
  * struct ib_at_sa - one port's SA client
  * @transport: its MADs. Its lock guards all below, and the queries.
+ * @port: its port
  * @queues: the queries that are yet to be sent, by class
  * @queued: their number
  * @callers_queued: the length of the callers' queue
@@ -45,6 +47,8 @@
  * @silent_since: since when the SA has owed us a reply, or 0; read without the lock
  * @silent_after: how long that is to be an outage; likewise
  * @quiet_since: that time, or that of the latest time-out or resend
+ * @heard_at: when the SA last answered
+ * @in_outage: the silence has been reported
  * @timeouts: how many there were since the latest reply
  * @jitter: spreads the next one
  * @polled: somebody is doing without the SA, and would like it back; read without the lock
@@ -54,6 +58,7 @@
  */
 struct ib_at_sa {
 	struct ib_at_sa_transport transport;
+	struct ib_at_port *port;
 	struct list_head queues[IB_AT_SA_CLASSES];
 	unsigned int queued;
 	unsigned int callers_queued;
@@ -67,6 +72,8 @@ struct ib_at_sa {
 	unsigned long silent_since;
 	unsigned long silent_after;
 	unsigned long quiet_since;
+	unsigned long heard_at;
+	bool in_outage;
 	unsigned int timeouts;
 	u32 jitter;
 	bool polled;
@@ -208,8 +215,11 @@ static void query_send(struct ib_at_sa *sa, struct ib_at_sa_query *query)
 		start_silence(sa);
 
 	ib_at_stat_inc(IB_AT_STAT_SA_SENDS);
-	if (query->sends)
+	atomic64_inc(&sa->port->stats.sa_sends);
+	if (query->sends) {
 		ib_at_stat_inc(IB_AT_STAT_SA_RESENDS);
+		atomic64_inc(&sa->port->stats.sa_resends);
+	}
 	WRITE_ONCE(query->sends, query->sends + 1);
 	ib_at_transport_send(&sa->transport, query,
 			     sa->timeouts ? SILENT_LISTENERS : max_window(sa) + SILENT_LISTENERS);
@@ -356,6 +366,29 @@ static void react_to_loss(struct ib_at_sa *sa, const struct ib_at_sa_query *quer
 	sa->shrunk_at = sa->seq;
 }
 
+static void set_outage(struct ib_at_sa *sa, bool in_outage)
+{
+	if (sa->in_outage == in_outage)
+		return;
+	sa->in_outage = in_outage;
+	if (in_outage)
+		atomic64_inc(&sa->port->stats.sa_outages);
+	ib_at_event_send(&(struct ib_at_event){
+		.type = in_outage ? IB_AT_EVENT_SA_SILENT : IB_AT_EVENT_SA_BACK,
+		.port = sa->port,
+		.silence = ib_at_sa_silence(sa),
+	});
+}
+
+static void send_watchdog(struct ib_at_sa *sa)
+{
+	if (sa->watchdog.state == IB_AT_SA_IDLE) {
+		kref_get(&sa->watchdog.ref);
+		enqueue(&sa->watchdog, true);
+	}
+	query_send(sa, &sa->watchdog);
+}
+
 /*
  * The one MAD that a time-out allows: a new query if there is room, else a
  * resend, else the watchdog. Returns a spent query that must first make room.
@@ -373,6 +406,8 @@ static struct ib_at_sa_query *time_out(struct ib_at_sa *sa)
 	if (spent && (!wanted || sa->callers_queued) && sa->in_window >= max_window(sa))
 		return spent;
 
+	if (ib_at_sa_is_silent(sa))
+		set_outage(sa, true);
 	sa->timeouts++;
 	sa->quiet_since = jiffies;
 	sa->jitter = get_random_u32();
@@ -381,14 +416,10 @@ static struct ib_at_sa_query *time_out(struct ib_at_sa *sa)
 	sa->shrunk_at = sa->seq;
 
 	query = sa->in_window < max_window(sa) ? next_in_turn(sa, sa->callers_queued) : NULL;
-	if (!query && !wanted) {
-		query = &sa->watchdog;
-		if (query->state == IB_AT_SA_IDLE) {
-			kref_get(&query->ref);
-			enqueue(query, true);
-		}
-	}
-	query_send(sa, query ?: wanted);
+	if (query || wanted)
+		query_send(sa, query ?: wanted);
+	else
+		send_watchdog(sa);
 	return NULL;
 }
 
@@ -442,14 +473,17 @@ static void learn_from(struct ib_at_sa *sa, const struct ib_at_sa_listener *list
 	const struct ib_at_sa_query *answered = listener->query;
 	struct ib_at_sa_query *query;
 	ktime_t now = ktime_get();
+	s64 us = ktime_us_delta(now, listener->sent_at);
 	u64 seq = listener->seq;
 
 	/* With one transaction ID, only its timing tells which send a reply is for. */
 	if (listener->shared && answered->seq != seq &&
-	    ktime_us_delta(now, answered->sent_at) <= ib_at_rtt_prompt(&sa->rtt))
+	    ktime_us_delta(now, answered->sent_at) <= ib_at_rtt_prompt(&sa->rtt)) {
 		seq = answered->seq;
-	else
-		ib_at_rtt_sample(&sa->rtt, ktime_us_delta(now, listener->sent_at));
+	} else {
+		ib_at_rtt_sample(&sa->rtt, us);
+		ib_at_histogram_add(&sa->port->stats.sa_round_trip, us);
+	}
 	WRITE_ONCE(sa->silent_after,
 		   clamp_t(unsigned long, usecs_to_jiffies(ib_at_rtt_bound(&sa->rtt)), HZ, 4 * HZ));
 	ib_at_cwnd_grow(&sa->cwnd, READ_ONCE(ib_at_params.sa_window));
@@ -463,6 +497,7 @@ static void end_silence(struct ib_at_sa *sa)
 {
 	struct ib_at_sa_query *query;
 
+	set_outage(sa, false);
 	sa->timeouts = 0;
 	WRITE_ONCE(sa->polled, false);
 	list_for_each_entry(query, &sa->window, node) {
@@ -485,6 +520,7 @@ static void replied(struct ib_at_sa_listener *listener, struct ib_at_sa_reply *r
 	if (!ib_at_transport_unlink(&sa->transport, listener) || reply->reason == IB_AT_SA_SILENT)
 		goto unlock;
 
+	sa->heard_at = jiffies;
 	if (reply->reason == IB_AT_SA_BUSY) {
 		WRITE_ONCE(query->busy, true);
 		/* Its place in the window stays taken, or the whole queue would follow it. */
@@ -559,6 +595,18 @@ void ib_at_sa_poll(struct ib_at_sa *sa)
 	spin_unlock_bh(&sa->transport.lock);
 }
 
+/* Find out whether the SA is there, unless it has answered after @since or owes a reply. */
+void ib_at_sa_check(struct ib_at_sa *sa, unsigned long since)
+{
+	spin_lock_bh(&sa->transport.lock);
+	if (sa->transport.sm && !sa->silent_since && !sa->in_window &&
+	    !time_in_range(sa->heard_at, since + 1, jiffies)) {
+		send_watchdog(sa);
+		advance(sa);
+	}
+	spin_unlock_bh(&sa->transport.lock);
+}
+
 void ib_at_sa_window_changed(struct ib_at_sa *sa)
 {
 	spin_lock_bh(&sa->transport.lock);
@@ -602,8 +650,10 @@ bool ib_at_sa_resume(struct ib_at_sa *sa, const struct ib_at_port_state *state)
 	sa->timeouts = 0;
 	sa->quiet_since = jiffies;
 	WRITE_ONCE(sa->silent_after, HZ);
-	if (!usable)
+	if (!usable) {
 		WRITE_ONCE(sa->silent_since, 0);
+		sa->in_outage = false;
+	}
 	advance(sa);
 	spin_unlock_bh(&sa->transport.lock);
 	return sm || !usable;
@@ -644,6 +694,7 @@ struct ib_at_sa *ib_at_sa_create(struct ib_at_port *port)
 		INIT_LIST_HEAD(&sa->queues[class]);
 	INIT_LIST_HEAD(&sa->window);
 	INIT_DELAYED_WORK(&sa->timer, timer_work);
+	sa->port = port;
 	sa->cwnd.size = FIRST_CWND;
 	sa->silent_after = HZ;
 	sa->jitter = get_random_u32();

@@ -21,6 +21,7 @@ unsigned long ib_at_sa_silent_after(const struct ib_at_sa *sa);
 unsigned int ib_at_sa_round_trip_us(struct ib_at_sa *sa);
 bool ib_at_sa_keeps_up(struct ib_at_sa *sa, unsigned int within_ms);
 void ib_at_sa_poll(struct ib_at_sa *sa);
+void ib_at_sa_check(struct ib_at_sa *sa, unsigned long since);
 
 static inline bool ib_at_sa_is_silent(const struct ib_at_sa *sa)
 {

@@ -339,6 +339,7 @@ static void recv_handler(struct ib_mad_agent *agent, struct ib_mad_send_buf *buf
 	const struct ib_grh *grh = wc->recv_buf.grh;
 	struct ib_at_prober *prober = agent->context;
 	struct ib_at_peer *peer;
+	s64 us;
 
 	if (!probe)
 		goto free;
@@ -349,7 +350,9 @@ static void recv_handler(struct ib_mad_agent *agent, struct ib_mad_send_buf *buf
 		goto free;
 
 	spin_lock_bh(&prober->lock);
-	ib_at_rtt_sample(&prober->rtt, ktime_us_delta(ktime_get(), probe->sent_at));
+	us = ktime_us_delta(ktime_get(), probe->sent_at);
+	ib_at_rtt_sample(&prober->rtt, us);
+	ib_at_histogram_add(&prober->port->stats.probe_round_trip, us);
 	peer_confirm(peer, jiffies);
 	WRITE_ONCE(peer->ignored, 0);
 	probe_set_phase(probe, ANSWERED);
@@ -371,6 +374,7 @@ static void send_handler(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
 	spin_lock_bh(&prober->lock);
 	if (probe->phase != ANSWERED) {
 		ib_at_stat_inc(IB_AT_STAT_PROBES_UNANSWERED);
+		atomic64_inc(&prober->port->stats.probes_unanswered);
 		died = probe->repairs && !probe->vouched && !peer->ignored && !prober->stopped;
 		if (probe->vouched)
 			peer_ignores_probes(peer);

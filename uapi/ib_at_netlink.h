@@ -6,6 +6,7 @@
 #define IB_AT_FAMILY_NAME	"ib_at"
 #define IB_AT_FAMILY_VERSION	1
 #define IB_AT_MCGRP_MONITOR	"monitor"
+#define IB_AT_MCGRP_EVENTS	"events"
 
 /* Targets in one request: with CAP_NET_ADMIN in the initial user namespace, and without. */
 #define IB_AT_MAX_TARGETS	4096
@@ -72,6 +73,13 @@ enum {
 	IB_AT_A_CONFIRM,
 	IB_AT_A_CONFIRMED,
 	IB_AT_A_SA_RESTRICTED,
+	IB_AT_A_OWNER,
+	IB_AT_A_ASKER,
+	IB_AT_A_TIME_MS,
+	IB_AT_A_FIRST_TIME_MS,
+	IB_AT_A_COUNT,
+	IB_AT_A_FORMER_PATH,
+	IB_AT_A_LIMIT_US,
 
 	__IB_AT_A_MAX,
 	IB_AT_A_MAX = __IB_AT_A_MAX - 1
@@ -90,6 +98,10 @@ enum {
 	IB_AT_CMD_CACHE_FLUSH,
 	IB_AT_CMD_STATS_GET,
 	IB_AT_CMD_FAILURE_GET,
+	IB_AT_CMD_OWNER_GET,
+	IB_AT_CMD_FAILURE_GROUP_GET,
+	IB_AT_CMD_PORT_STATS_GET,
+	IB_AT_CMD_EVENT_NTF,
 };
 
 #endif

@@ -18,6 +18,9 @@ doc: |
   The other dumps are never interrupted. What exists throughout is listed once;
   what comes or goes meanwhile may be left out.
 
+  Outside the initial network namespace, a request with sgid or pkey needs
+  CAP_NET_ADMIN in the initial user namespace, or it fails with no-interface.
+
 definitions:
   - name: max-targets
     type: const
@@ -68,7 +71,7 @@ attribute-sets:
         checks: { exact-len: 16 }
       - name: sgid
         type: binary
-        doc: The local port's GID.
+        doc: The local port's GID. In a request by GID or LID, it chooses the port.
         checks: { exact-len: 16 }
       - name: mac
         type: binary
@@ -111,7 +114,7 @@ attribute-sets:
         checks: { min: 1, max: 127 }
       - name: fresh
         type: flag
-        doc: Ask the SA, whatever the cache holds.
+        doc: Ask the SA whatever the caches hold, and with CAP_NET_ADMIN the neighbour too.
       - name: no-stale
         type: flag
         doc: Fail rather than take an expired path while the SA is silent.
@@ -123,7 +126,7 @@ attribute-sets:
         doc: Its port number.
       - name: pkey
         type: u16
-        doc: The P_Key, with the local port's membership bit.
+        doc: The P_Key, with the local port's membership bit. In a request by GID, the partition.
       - name: pkey-index
         type: u16
         doc: Its place in the port's table.
@@ -174,7 +177,7 @@ attribute-sets:
         doc: Why ATS lacks this local address; absent if it is published.
       - name: event
         type: string
-        doc: One of added, removed and moved.
+        doc: What happened, such as added or sa-silent.
       - name: rule
         type: string
         doc: How the MAC was made, vendor or hash.
@@ -217,6 +220,29 @@ attribute-sets:
       - name: sa-restricted
         type: flag
         doc: The SA drops this port's table queries for ServiceRecords.
+      - name: owner
+        type: binary
+        doc: A GID that has the LID, or claims the address.
+        multi-attr: true
+      - name: asker
+        type: string
+        doc: The module or program that asked, or local_service.
+      - name: time-ms
+        type: u64
+        doc: When it happened, since 1970.
+      - name: first-time-ms
+        type: u64
+        doc: When it first happened.
+      - name: count
+        type: u64
+        doc: How often it happened.
+      - name: former-path
+        type: nest
+        doc: A path as it was cached.
+        nested-attributes: path
+      - name: limit-us
+        type: u64
+        doc: The longest round trip in a histogram's bucket; absent from the last.
   - name: target
     subset-of: ib_at
     attributes:
@@ -224,6 +250,7 @@ attribute-sets:
       - name: scope
       - name: dgid
       - name: mac
+      - name: dlid
   - name: path
     subset-of: ib_at
     attributes:
@@ -244,7 +271,7 @@ operations:
       attribute-set: ib_at
       dump:
         request:
-          attributes: [target, src, ifindex, tos, via, timeout-ms]
+          attributes: [target, src, ifindex, tos, via, timeout-ms, fresh]
         reply:
           attributes: [index, dst, src, ifindex, ifname, ibdev, port, pkey,
                        pkey-index, sgid, dgid, via, qpn, connected-mode, errno,
@@ -256,7 +283,7 @@ operations:
         request:
           attributes: [target, src, ifindex, tos, via, timeout-ms, service-id,
                        qos-class, traffic-class, mtu, num-paths, fresh,
-                       no-stale, confirm]
+                       no-stale, confirm, sgid, pkey]
         reply:
           attributes: [index, dst, src, ifindex, ifname, ibdev, port, pkey,
                        pkey-index, sgid, dgid, via, qpn, connected-mode, path,
@@ -266,16 +293,16 @@ operations:
       attribute-set: ib_at
       dump:
         request:
-          attributes: [target, ifindex, timeout-ms]
+          attributes: [target, ifindex, timeout-ms, fresh, sgid, pkey]
         reply:
-          attributes: [index, dgid, addr, cached, stale, errno, stage, reason,
-                       message]
+          attributes: [index, dgid, addr, cached, stale, ifname, errno, stage,
+                       reason, message]
     - name: verify
       doc: Does dst belong to dgid? Each target has both. A mismatch is EACCES, with the owner's GID.
       attribute-set: ib_at
       dump:
         request:
-          attributes: [target, src, ifindex, via, timeout-ms]
+          attributes: [target, src, ifindex, via, timeout-ms, fresh]
         reply:
           attributes: [index, dst, src, ifindex, ifname, ibdev, port, pkey,
                        pkey-index, sgid, dgid, via, qpn, connected-mode, errno,
@@ -301,7 +328,7 @@ operations:
       mcgrp: monitor
       event:
         attributes: [event, addr, ifindex, ifname, ibdev, port, pkey,
-                     pkey-index, sgid]
+                     pkey-index, sgid, time-ms]
     - name: interface-get
       doc: IPoIB interfaces, their ports, and why one is unusable.
       attribute-set: ib_at
@@ -337,8 +364,38 @@ operations:
       attribute-set: ib_at
       dump:
         reply:
-          attributes: [dst, age-ms, errno, stage, reason, message]
+          attributes: [dst, age-ms, time-ms, asker, errno, stage, reason, message]
+    - name: owner-get
+      doc: The port that has a LID, or up to 8 that claim an address in ATS. Each target has dlid or dst.
+      attribute-set: ib_at
+      dump:
+        request:
+          attributes: [target, ifindex, timeout-ms, fresh, sgid, pkey]
+        reply:
+          attributes: [index, owner, ifname, errno, stage, reason, message]
+    - name: failure-group-get
+      doc: For each asker, peer and reason, the latest failure and their count; in no order.
+      attribute-set: ib_at
+      dump:
+        reply:
+          attributes: [dst, age-ms, time-ms, first-time-ms, count, asker, errno,
+                       stage, reason, message]
+    - name: port-stats-get
+      doc: Each port's metrics, one value to a reply. A histogram's buckets rise, and are cumulative.
+      attribute-set: ib_at
+      dump:
+        reply:
+          attributes: [ibdev, port, name, value, limit-us]
+    - name: event-ntf
+      doc: Something happened to a port, its SM or SA, or a cached path; or a request failed.
+      attribute-set: ib_at
+      mcgrp: events
+      event:
+        attributes: [event, time-ms, ibdev, port, slid, sm-lid, silence-ms, pkey,
+                     dgid, path, former-path, dst, age-ms, asker, errno, stage,
+                     reason, message]
 
 mcast-groups:
   list:
     - name: monitor
+    - name: events

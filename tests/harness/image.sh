@@ -61,7 +61,7 @@ pack_modules() {
 	archive "$tree" "$1/cpio"
 }
 
-# image FILE KERNEL_DIR BUILD_DIR
+# image FILE KERNEL_DIR BUILD_DIR [OVERLAY]
 image() {
 	local file=$1 kernel=$2 build=$3 tree=$1.tree packages debian programs modules
 
@@ -80,6 +80,7 @@ image() {
 	for program in tools/ibat tests/peer/{ats_peer,raw_netlink,netns.so}; do
 		[[ ! -e $build/$program ]] || cp "$build/$program" "$tree/usr/bin"
 	done
+	[[ ! ${4-} ]] || cp -r "$4/." "$tree"
 	archive "$tree" "$file.ours"
 	cat "$programs/cpio" "$modules/cpio" "$file.ours" >"$file"
 }

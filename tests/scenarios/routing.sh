@@ -274,7 +274,7 @@ test_other_link_layers_are_refused() {
 		address add 198.51.100.241/28 dev eth0
 		address add 2001:db8:e::1/64 dev eth0
 	EOF
-	for address in 198.51.100.242 198.51.100.241 2001:db8:e::2 2001:db8:e::1 127.0.0.1 ::1; do
+	for address in 198.51.100.242 198.51.100.241 2001:db8:e::2 2001:db8:e::1; do
 		refuses not-infiniband a resolve $address
 		has error=EMEDIUMTYPE
 	done
