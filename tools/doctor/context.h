@@ -3,8 +3,8 @@
 #ifndef IBAT_DOCTOR_CONTEXT_H
 #define IBAT_DOCTOR_CONTEXT_H
 
-#include "doctor/host_files.h"
-#include "doctor/host_links.h"
+#include "host_files.h"
+#include "host_links.h"
 
 /* @peer has no family if none is named. */
 struct doctor {

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "doctor/host_files.h"
+#include "host_files.h"
 #include "doctor/report.h"
 
 /* A fault that the module finds has the name of the module's reason. */

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "doctor/host_links.h"
+#include "host_links.h"
 
 /* Where IPoIB's broadcast address has the P_Key. */
 #define PKEY_OFFSET	8

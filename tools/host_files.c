@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "doctor/host_files.h"
+#include "host_files.h"
 
 #define DEVICES		"/sys/class/infiniband/"
 #define SOLICITED_NODE	0xff000000

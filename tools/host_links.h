@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* This host's interfaces, by rtnetlink, because /sys/class/net may show another namespace. */
-#ifndef IBAT_DOCTOR_HOST_LINKS_H
-#define IBAT_DOCTOR_HOST_LINKS_H
+#ifndef IBAT_HOST_LINKS_H
+#define IBAT_HOST_LINKS_H
 
 #include <net/if.h>
 

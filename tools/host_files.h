@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What sysfs and procfs tell anybody about this host, with or without ib_at. */
-#ifndef IBAT_DOCTOR_HOST_FILES_H
-#define IBAT_DOCTOR_HOST_FILES_H
+#ifndef IBAT_HOST_FILES_H
+#define IBAT_HOST_FILES_H
 
 #include "ibat.h"
 
