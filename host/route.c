@@ -211,7 +211,7 @@ static enum ib_at_reason route_to_loopback(struct net *net, struct ib_at_hop *ho
 	return IB_AT_OK;
 }
 
-/* Everything but a flow with no source and no interface, to another host. Its route gave @reason. */
+/* All but a routed flow with no source and no interface, to another host. */
 static noinline enum ib_at_reason refine(struct net *net, struct ib_at_hop *hop,
 					 struct net_device *bound, bool has_src,
 					 enum ib_at_reason reason)

@@ -44,6 +44,9 @@ install-tool: tools
 	install -Dm755 tools/ibat $(DESTDIR)$(bindir)/ibat
 	install -Dm644 tools/ibat.8 $(DESTDIR)$(mandir)/man8/ibat.8
 	install -Dm644 tools/ibat.bash $(DESTDIR)$(datadir)/bash-completion/completions/ibat
+	install -Dm644 -t $(DESTDIR)$(unitdir) packaging/ibat-metrics.service \
+		packaging/ibat-metrics.timer
+	install -Dm644 packaging/alerts.yml $(DESTDIR)$(datadir)/ib_at/alerts.yml
 
 install-headers:
 	install -Dm644 -t $(DESTDIR)$(includedir)/ib_at ib_addr.h uapi/ib_at_netlink.h \
@@ -60,8 +63,10 @@ uninstall:
 		$(mandir)/man8/ibat.8 $(datadir)/bash-completion/completions/ibat \
 		$(includedir)/ib_at/ib_addr.h $(includedir)/ib_at/ib_at_netlink.h \
 		$(includedir)/ib_at/rdma-stack.mk $(datadir)/pkgconfig/ib_at.pc \
-		$(docdir)/modprobe.conf $(unitdir)/ib_at.service)
-	for dir in $(wildcard $(addprefix $(DESTDIR),$(moddir) $(includedir)/ib_at $(docdir))); do \
+		$(docdir)/modprobe.conf $(unitdir)/ib_at.service $(datadir)/ib_at/alerts.yml \
+		$(unitdir)/ibat-metrics.service $(unitdir)/ibat-metrics.timer)
+	for dir in $(wildcard $(addprefix $(DESTDIR),$(moddir) $(includedir)/ib_at $(docdir) \
+		$(datadir)/ib_at)); do \
 		rmdir --ignore-fail-on-non-empty $$dir || exit; \
 	done
 	$(DEPMOD)

@@ -92,7 +92,8 @@ int ib_at_explain_silence(struct ib_at_attempt *attempt, const struct ib_at_hop 
 
 	if (over ? attempt->req->error.reason != IB_AT_NO_ARP_REPLY : !attempt->pending)
 		return ret;
-	if (!over && !ib_at_reached(attempt, ib_at_started(attempt) + msecs_to_jiffies(patience_ms)))
+	if (!over &&
+	    !ib_at_reached(attempt, ib_at_started(attempt) + msecs_to_jiffies(patience_ms)))
 		return ret;
 
 	if (over && ib_at_sa_silent_for(attempt, sa)) {

@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-#include "ibat.h"
+#include "ask.h"
+#include "local_end.h"
 
 struct listing {
 	const struct in6_addr *peer;
@@ -47,21 +48,42 @@ static void flush(const struct in6_addr *peer)
 	print_records(records, "flushed");
 }
 
+/* A failure ends the program. */
+static void resolve_to_gid(struct targets *targets, const struct options *options)
+{
+	json_object *records = ask_many(IB_AT_CMD_RESOLVE, targets, options);
+	json_object *record = json_object_array_get_idx(records, 0);
+
+	if (record_get(record, "reason")) {
+		complain("%s: %s", targets->list->text, record_get(record, "message"));
+		if (json_output)
+			print_records(records, "dst");
+		exit(EXIT_FAILURE);
+	}
+	scan_gid(record_get(record, "dgid"), &targets->list->gid);
+	json_object_put(records);
+}
+
 /* Returns false if no peer is named. */
 static bool parse_peer(char **argv, struct in6_addr *gid)
 {
-	bool by_gid = is_word(*argv, "gid");
+	struct targets targets = {};
 	struct options options;
+	unsigned int by;
 
-	if (!*argv)
+	if (!*argv || (is_word(*argv, "all") && !argv[1]))
 		return false;
-	options_parse(&options, argv + by_gid, ADDR_OPTIONS);
+	options_parse(&options, argv, ADDR_OPTIONS);
+	by = targets_take_kind(&options, BY_GID) ?: BY_IP | BY_GID | GUESS_BY_PREFIX;
+	if (options.word_count > 1)
+		options_refuse_typo(&options, options.words[1]);
 	if (options.word_count != 1)
-		die(EXIT_USAGE, "cache takes one IP address or GID");
-	if (by_gid || names_gid(options.words[0]))
-		parse_gid(options.words[0], options.value[OPT_DEV], gid);
-	else
-		resolve_to_gid(&options, gid);
+		misused("cache takes one IP address or GID, or \"all\"");
+	targets_add(&targets, &options, *options.words, by);
+	local_end_choose(&options, &targets, false);
+	if (targets.list->by == BY_IP)
+		resolve_to_gid(&targets, &options);
+	*gid = targets.list->gid;
 	return true;
 }
 
@@ -76,6 +98,6 @@ int do_cache(char **argv)
 	else if (is_word(*argv, "flush"))
 		flush(parse_peer(argv + 1, &gid) ? &gid : NULL);
 	else
-		die(EXIT_USAGE, "cache takes show or flush, not \"%s\"", *argv);
+		misused("cache takes show or flush, not \"%s\"", *argv);
 	return EXIT_SUCCESS;
 }

@@ -59,6 +59,9 @@ static struct port *port_read(const char *path)
 	port->path = must(strdup(path));
 	snprintf(port->name, sizeof(port->name), "%.*s%s", (int)strcspn(device, "/"), device,
 		 strrchr(path, '/'));
+	port->number = atol(strrchr(path, '/') + 1);
+	read_line(line, "%s/gids/0", path);
+	inet_pton(AF_INET6, line, &port->gid);
 	port->state = read_number("%s/state", path);
 	port->lid = read_number("%s/lid", path);
 	port->sm_lid = read_number("%s/sm_lid", path);
@@ -67,15 +70,16 @@ static struct port *port_read(const char *path)
 	return port;
 }
 
-/* Those with InfiniBand's link layer. */
-struct port *ports_read(void)
+/* Those with InfiniBand's link layer, read once. */
+struct port *host_ports(void)
 {
-	struct port *ports = NULL, **last = &ports;
+	static struct port *ports;
+	struct port **last = &ports;
 	char layer[LINE_SIZE];
 	glob_t found;
 
-	if (glob(DEVICES "*/ports/*", 0, NULL, &found))
-		return NULL;
+	if (ports || glob(DEVICES "*/ports/*", 0, NULL, &found))
+		return ports;
 	for (char **path = found.gl_pathv; *path; path++) {
 		read_line(layer, "%s/link_layer", *path);
 		if (!is_word(layer, "InfiniBand"))
@@ -87,13 +91,21 @@ struct port *ports_read(void)
 	return ports;
 }
 
-void ports_free(struct port *ports)
+/* DEVICE, or DEVICE/NUMBER as the rdma tool prints it, or DEVICE:NUMBER as UCX does. */
+bool port_has_name(const struct port *port, const char *name)
 {
-	for (struct port *next; ports; ports = next) {
-		next = ports->next;
-		free(ports->path);
-		free(ports);
-	}
+	size_t length = strcspn(port->name, "/");
+
+	return !strncmp(port->name, name, length) &&
+	       (!name[length] || (strchr("/:", name[length]) &&
+				  !strcmp(name + length + 1, port->name + length + 1)));
+}
+
+struct port *port_named(struct port *ports, const char *name)
+{
+	while (ports && !port_has_name(ports, name))
+		ports = ports->next;
+	return ports;
 }
 
 /* The prefix is not compared: an interface that is down keeps an old one. */
@@ -103,12 +115,28 @@ struct port *port_with_guid(struct port *ports, const struct in6_addr *gid)
 	struct in6_addr own;
 
 	for (struct port *port = ports; port; port = port->next)
+		if (same_guid(&port->gid, gid))
+			return port;
+	for (struct port *port = ports; port; port = port->next)
 		for (int i = 0; read_line(line, "%s/gids/%d", port->path, i); i++)
-			if (inet_pton(AF_INET6, line, &own) == 1 &&
-			    !memcmp(own.s6_addr + GID_PREFIX_SIZE, gid->s6_addr + GID_PREFIX_SIZE,
-				    sizeof(own) - GID_PREFIX_SIZE))
+			if (inet_pton(AF_INET6, line, &own) == 1 && same_guid(&own, gid))
 				return port;
 	return NULL;
+}
+
+/* The port's partitions, each once and with the membership bit, in the order of its table. */
+size_t port_partitions(const struct port *port, uint16_t pkeys[PARTITIONS_MAX])
+{
+	size_t count = 0, known;
+	long entry;
+
+	for (int i = 0; (entry = read_number("%s/pkeys/%d", port->path, i)) >= 0; i++) {
+		for (known = 0; known < count && pkeys[known] != (entry | PKEY_FULL);)
+			known++;
+		if (entry & ~PKEY_FULL && known == count && count < PARTITIONS_MAX)
+			pkeys[count++] = entry | PKEY_FULL;
+	}
+	return count;
 }
 
 /* The port's key to the partition of @pkey, a full member's if it has both; or 0. */

@@ -6,14 +6,17 @@
 #include "ibat.h"
 
 #define LINE_SIZE	128
+#define PARTITIONS_MAX	128
 
 enum { PORT_DOWN = 1, PORT_INIT, PORT_ARMED, PORT_ACTIVE };
 
-/* @name is DEVICE/NUMBER. @verdict is what doctor has found so far. */
+/* @name is DEVICE/NUMBER, and @gid the first. @verdict is what doctor has found so far. */
 struct port {
 	struct port *next;
 	char *path;
 	char name[LINE_SIZE];
+	long number;
+	struct in6_addr gid;
 	long state;
 	long lid;
 	long sm_lid;
@@ -33,9 +36,11 @@ struct groups {
 };
 
 ATTRIBUTE(format(printf, 1, 2)) long read_number(const char *path, ...);
-struct port *ports_read(void);
-void ports_free(struct port *ports);
+struct port *host_ports(void);
+bool port_has_name(const struct port *port, const char *name);
+struct port *port_named(struct port *ports, const char *name);
 struct port *port_with_guid(struct port *ports, const struct in6_addr *gid);
+size_t port_partitions(const struct port *port, uint16_t pkeys[PARTITIONS_MAX]);
 uint16_t port_pkey(const struct port *port, uint16_t pkey);
 struct groups groups_read(unsigned int ifindex);
 uint16_t stale_group_pkey(const struct groups *groups, const struct in6_addr *ip, uint16_t pkey);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* IPoIB interfaces, their addresses and routes, from rtnetlink. */
+/* IPoIB interfaces, their addresses, routes and neighbours, from rtnetlink. */
 
 #include <linux/rtnetlink.h>
 #include <net/if_arp.h>
@@ -58,6 +58,7 @@ static void read_link(const struct nlmsghdr *reply, void *links)
 	link->up = info->ifi_flags & IFF_UP;
 	link->carrier = mnl_attr_get_u8(find_attr(reply, sizeof(*info), IFLA_CARRIER));
 	link->slave = info->ifi_flags & IFF_SLAVE;
+	link->no_arp = info->ifi_flags & IFF_NOARP;
 	link->pkey = broadcast[PKEY_OFFSET] << 8 | broadcast[PKEY_OFFSET + 1] | PKEY_FULL;
 	memcpy(&link->gid, hwaddr + HWADDR_SIZE - sizeof(link->gid), sizeof(link->gid));
 	while (*last)
@@ -78,6 +79,8 @@ static void read_address(const struct nlmsghdr *reply, void *links)
 	address = must(calloc(1, sizeof(*address)));
 	address->ip.family = info->ifa_family;
 	address->prefix = info->ifa_prefixlen;
+	address->flags = info->ifa_flags;
+	address->scope = info->ifa_scope;
 	memcpy(&address->ip.bytes, mnl_attr_get_payload(ip), ip_size(&address->ip));
 	for (last = &link->addresses; *last;)
 		last = &(*last)->next;
@@ -95,11 +98,14 @@ static void take_slaves_pkeys(struct link *links)
 	}
 }
 
-struct link *links_read(void)
+/* Read once. */
+struct link *host_links(void)
 {
-	struct link *links = NULL;
+	static struct link *links;
 	int ret;
 
+	if (links)
+		return links;
 	ret = rtnl_ask(rtnl_new(RTM_GETLINK, NLM_F_DUMP, sizeof(struct ifinfomsg)), read_link,
 		       &links);
 	if (!ret)
@@ -111,23 +117,17 @@ struct link *links_read(void)
 	return links;
 }
 
-void links_free(struct link *links)
-{
-	for (struct link *next; links; links = next) {
-		next = links->next;
-		for (struct address *rest; links->addresses; links->addresses = rest) {
-			rest = links->addresses->next;
-			free(links->addresses);
-		}
-		free(links);
-	}
-}
-
 struct link *link_by_index(struct link *links, unsigned int ifindex)
 {
 	while (links && links->ifindex != ifindex)
 		links = links->next;
 	return links;
+}
+
+/* @name is as a record has it, or NULL. */
+struct link *link_by_name(struct link *links, const char *name)
+{
+	return name ? link_by_index(links, if_nametoindex(name)) : NULL;
 }
 
 static bool same_prefix(const struct ip *a, const struct ip *b, unsigned int bits)
@@ -181,4 +181,63 @@ unsigned int route_interface(const struct ip *dst, const struct ip *src, unsigne
 	if (ifindex)
 		mnl_attr_put_u32(request, RTA_OIF, ifindex);
 	return rtnl_ask(request, read_route, &out) ? 0 : out;
+}
+
+struct neighbour {
+	const struct ip *ip;
+	struct in6_addr *gid;
+	bool found;
+};
+
+static void read_neighbour(const struct nlmsghdr *reply, void *context)
+{
+	const struct nlattr *hwaddr = find_attr(reply, sizeof(struct ndmsg), NDA_LLADDR);
+	const struct nlattr *ip = find_attr(reply, sizeof(struct ndmsg), NDA_DST);
+	struct neighbour *wanted = context;
+
+	if (!hwaddr || mnl_attr_get_payload_len(hwaddr) != HWADDR_SIZE || !ip ||
+	    mnl_attr_get_payload_len(ip) != ip_size(wanted->ip) ||
+	    memcmp(mnl_attr_get_payload(ip), &wanted->ip->bytes, ip_size(wanted->ip)))
+		return;
+	memcpy(wanted->gid, mnl_attr_get_payload(hwaddr) + HWADDR_SIZE - sizeof(*wanted->gid),
+	       sizeof(*wanted->gid));
+	wanted->found = true;
+}
+
+/* What the neighbour table holds; nobody is asked. */
+bool neighbour_gid(const struct ip *ip, struct in6_addr *gid)
+{
+	struct neighbour wanted = { ip, gid, false };
+
+	rtnl_ask(rtnl_new(RTM_GETNEIGH, NLM_F_DUMP, sizeof(struct ndmsg)), read_neighbour, &wanted);
+	return wanted.found;
+}
+
+/* The count includes static entries, which the limit spares; so it must have refused one, too. */
+static void read_table(const struct nlmsghdr *reply, void *refused)
+{
+	const struct nlattr *config = find_attr(reply, sizeof(struct ndtmsg), NDTA_CONFIG);
+	const struct nlattr *limit = find_attr(reply, sizeof(struct ndtmsg), NDTA_THRESH3);
+	const struct nlattr *stats = find_attr(reply, sizeof(struct ndtmsg), NDTA_STATS);
+	struct ndt_config now;
+	struct ndt_stats past;
+
+	if (!config || !limit || !stats)
+		return;
+	memcpy(&now, mnl_attr_get_payload(config), sizeof(now));
+	memcpy(&past, mnl_attr_get_payload(stats), sizeof(past));
+	if (now.ndtc_entries >= mnl_attr_get_u32(limit) && past.ndts_table_fulls)
+		*(unsigned int *)refused = past.ndts_table_fulls;
+}
+
+/* If the table is full now, how many entries it has refused so far. Else 0. */
+unsigned int neighbour_table_full(int family)
+{
+	struct nlmsghdr *request = rtnl_new(RTM_GETNEIGHTBL, NLM_F_DUMP, sizeof(struct ndtmsg));
+	struct ndtmsg *table = mnl_nlmsg_get_payload(request);
+	unsigned int refused = 0;
+
+	table->ndtm_family = family;
+	rtnl_ask(request, read_table, &refused);
+	return refused;
 }

@@ -11,9 +11,11 @@ struct address {
 	struct address *next;
 	struct ip ip;
 	unsigned int prefix;
+	uint8_t flags;
+	uint8_t scope;
 };
 
-/* An IPoIB interface or a bond of them. @master is its bond or its VRF. */
+/* An IPoIB interface or a bond. @master is its bond or its VRF; @verdict is doctor's. */
 struct link {
 	struct link *next;
 	char name[IF_NAMESIZE];
@@ -22,16 +24,20 @@ struct link {
 	bool up;
 	bool carrier;
 	bool slave;
+	bool no_arp;
+	enum { UNSEEN, UNUSABLE, USABLE } verdict;
 	uint16_t pkey;
 	struct in6_addr gid;
 	struct address *addresses;
 };
 
-struct link *links_read(void);
-void links_free(struct link *links);
+struct link *host_links(void);
 struct link *link_by_index(struct link *links, unsigned int ifindex);
+struct link *link_by_name(struct link *links, const char *name);
 struct link *link_with_address(struct link *links, const struct ip *ip);
 bool link_has_subnet(const struct link *link, const struct ip *ip);
 unsigned int route_interface(const struct ip *dst, const struct ip *src, unsigned int ifindex);
+bool neighbour_gid(const struct ip *ip, struct in6_addr *gid);
+unsigned int neighbour_table_full(int family);
 
 #endif

@@ -12,38 +12,57 @@ _ibat_offer() {
 	done
 }
 
-# _ibat_interfaces [PREFIX]
-_ibat_interfaces() {
+# _ibat_names FOLDER [PREFIX]
+_ibat_names() {
 	local path
 
-	for path in /sys/class/net/*; do
-		[[ ! -d $path ]] || _ibat_offer "${1-}${path##*/}"
+	for path in "$1"/*; do
+		[[ ! -d $path ]] || _ibat_offer "${2-}${path##*/}"
 	done
 }
 
 # _ibat_keywords COMMAND [ARGUMENT...]: what may follow. Each keyword is taken once.
 _ibat_keywords() {
-	local port='dev timeout' route='dev timeout from via tos'
-	local path='service-id tcp-port qos tclass mtu fresh no-stale no-confirm'
+	local port='dev ibdev port sgid pkey timeout' list='file all'
+	local service='service-id tcp-port qos tclass mtu'
+	local route="$port fresh from via tos" path="$service no-stale no-confirm"
 	local IFS=' ' keywords='' word
 
 	case $1:${2-} in
-	resolve:* | cache:show | cache:flush) keywords=$route ;;
-	path:gid | path:mac) keywords="$port $path count" ;;
-	path:) keywords="gid mac $route $path" ;;
-	path:*) keywords="$route $path" ;;
-	reverse:*) keywords=$port ;;
-	verify:*) keywords="$port from via" ;;
-	doctor:*) keywords="$port from" ;;
-	mac:*) keywords=dev ;;
-	cache:) keywords='show flush' ;;
-	stats:) keywords=prometheus ;;
+	cache:show | cache:flush) keywords=$route ;;
+	resolve:*) keywords="$route $list" ;;
+	path:gid | path:lid | path:mac) keywords="$port fresh file $path count" ;;
+	path:*) keywords="$route $list $path" ;;
+	reverse:*) keywords="$port fresh file" ;;
+	verify:*) keywords="$port fresh from via" ;;
+	doctor:*) keywords="$port from $list $service" ;;
+	mac:*) keywords='dev file' ;;
+	failures:*) keywords='since reason peer group each' ;;
+	monitor:*) keywords='addresses ports sm sa paths failures all lines' ;;
 	esac
-	[[ $1:$# != cache:2 ]] || keywords+=' gid'
+	case $1:$# in
+	path:1) keywords+=' gid lid mac' ;;
+	doctor:1) keywords+=' gid lid' ;;
+	reverse:1) keywords+=' lid' ;;
+	cache:1) keywords='show flush' ;;
+	cache:2) keywords+=' gid all' ;;
+	stats:1) keywords=prometheus ;;
+	esac
 	(($# > 1)) || keywords+=' help'
 	for word in $keywords; do
 		[[ " ${*:2} " == *" $word "* ]] || _ibat_offer "$word"
 	done
+}
+
+# The module has a counter for each. Asking must not load it.
+_ibat_reasons() {
+	local name
+
+	[[ -e /sys/module/ib_at ]] || return 0
+	while read -r name _; do
+		name=${name//_/-}
+		[[ $name != failed-* ]] || _ibat_offer "${name#failed-}"
+	done < <(ibat stats 2>/dev/null)
 }
 
 _ibat() {
@@ -57,17 +76,22 @@ _ibat() {
 	if [[ $current == -* ]]; then
 		_ibat_offer -j --json -h --help -V --version
 	elif [[ $current == *%* ]]; then
-		_ibat_interfaces "${current%%\%*}%"
+		_ibat_names /sys/class/net "${current%%\%*}%"
 	elif [[ ${words[*]} == '' || ${words[*]} == help ]]; then
 		_ibat_offer resolve path reverse verify mac local interfaces cache stats failures \
 			monitor doctor
 		((${#words[@]})) || _ibat_offer help
 	else
 		case ${words[-1]} in
-		dev) _ibat_interfaces ;;
+		dev) _ibat_names /sys/class/net ;;
+		ibdev) _ibat_names /sys/class/infiniband ;;
+		file) compopt -o default 2>/dev/null ;;
+		reason) _ibat_reasons ;;
+		since) _ibat_offer 1m 10m 1h 1d ;;
 		via) _ibat_offer arp ats ;;
 		mtu) _ibat_offer 256 512 1024 2048 4096 ;;
 		from | timeout | tos | service-id | tcp-port | qos | tclass | count | help) ;;
+		port | sgid | pkey | peer) ;;
 		*) _ibat_keywords "${words[@]}" ;;
 		esac
 	fi

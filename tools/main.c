@@ -1,24 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ibat: the commands and their help. */
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "ibat.h"
 
 #define IP_HELP \
-	"  IP           an IPv4 or IPv6 address, fe80::1%ib0, or a host name\n"
+	"  IP           an IPv4 or IPv6 address, fe80::1%ib0, a host name or a Lustre NID\n"
 #define GID_HELP \
-	"  GID          short or full, a 20-byte IPoIB address, or a 0x port GUID\n"
-#define DEV_HELP \
+	"  GID          a GID, port GUID or IPoIB address, as any RDMA tool prints it\n"
+#define LID_HELP \
+	"  LID          in decimal, or in hex with 0x\n"
+#define FILE_HELP \
+	"  file PATH    take peers from this host file too; the peer - is standard input\n"
+#define LIST_HELP FILE_HELP \
+	"  all          every address of a host name, not only the first\n"
+#define PORT_HELP \
 	"  dev IF       use this interface\n" \
-	"  timeout MS   give up after this long (10000)\n"
+	"  ibdev NAME   use this RDMA device, as in mlx5_0 or mlx5_0/1\n" \
+	"  port N       use the port with this number\n" \
+	"  sgid GID     use the port with this GID\n" \
+	"  pkey N       use this partition\n"
+#define DEV_HELP PORT_HELP \
+	"  timeout MS   give up after this long (10000)\n" \
+	"  fresh        ask again, whatever the caches and the neighbour table hold\n"
 #define VIA_HELP \
 	"  via arp|ats  the method; by default ARP, and ATS behind an IP gateway\n"
 #define ROUTE_HELP \
 	"  from IP      the source address\n" \
 	"  tos N        ToS or traffic class, for routing\n" VIA_HELP DEV_HELP
+#define SERVICE_HELP \
+	"  service-id N ask for this service's path\n" \
+	"  tcp-port N   the same, for a port number of rdma_cm's TCP space\n" \
+	"  qos N        QoS class\n" \
+	"  tclass N     traffic class\n" \
+	"  mtu BYTES    the least MTU\n"
 
 static const struct command {
 	const char *name;
@@ -27,39 +44,49 @@ static const struct command {
 	const char *usage;
 } commands[] = {
 	{ "resolve", do_resolve, "IP address to GID",
-	  " IP... [OPTION...]\n" IP_HELP ROUTE_HELP },
-	{ "path", do_path, "IP address, GID or MAC to path",
-	  " IP... | gid GID... | mac MAC... [OPTION...]\n" IP_HELP GID_HELP ROUTE_HELP
-	  "  service-id N ask for this service's path\n"
-	  "  tcp-port N   the same, for a port number of rdma_cm's TCP space\n"
-	  "  qos N        QoS class\n"
-	  "  tclass N     traffic class\n"
-	  "  mtu BYTES    the least MTU\n"
-	  "  count N      up to N paths, by gid or mac\n"
-	  "  fresh        ask the SA, whatever the cache holds\n"
+	  " IP... [OPTION...]\n" IP_HELP LIST_HELP ROUTE_HELP },
+	{ "path", do_path, "IP address, GID, LID or MAC to path",
+	  " IP... | gid GID... | lid LID... | mac MAC... [OPTION...]\n"
+	  IP_HELP GID_HELP LID_HELP LIST_HELP ROUTE_HELP SERVICE_HELP
+	  "  count N      up to N paths, by gid, lid or mac\n"
 	  "  no-stale     fail rather than take an expired path\n"
 	  "  no-confirm   take a cached path without asking the peer first\n"
-	  "from, tos and via go with an IP address only.\n" },
-	{ "reverse", do_reverse, "GID to the IP addresses that it publishes",
-	  " GID... [OPTION...]\n" GID_HELP DEV_HELP },
+	  "all, from, tos and via go with an IP address only.\n" },
+	{ "reverse", do_reverse, "GID or LID to the IP addresses that it publishes",
+	  " GID... | lid LID... [OPTION...]\n" GID_HELP LID_HELP FILE_HELP DEV_HELP },
 	{ "verify", do_verify, "does an IP address belong to a GID?",
 	  " IP GID [OPTION...]\n" IP_HELP GID_HELP
 	  "  from IP      the local address that the peer asked for\n" VIA_HELP DEV_HELP },
 	{ "mac", do_mac, "GID to 48-bit MAC",
-	  " GID... [dev IF]\n" GID_HELP
+	  " GID... [OPTION...]\n" GID_HELP FILE_HELP
 	  "  dev IF       give a port GUID this interface's subnet prefix\n" },
 	{ "local", do_local, "this host's addresses on InfiniBand", "\n" },
 	{ "interfaces", do_interfaces, "IPoIB interfaces and their ports", "\n" },
 	{ "cache", do_cache, "show or flush cached paths",
-	  " show|flush [IP | [gid] GID] [OPTION...]\n" IP_HELP GID_HELP ROUTE_HELP
+	  " show|flush [all | IP | [gid] GID] [OPTION...]\n" IP_HELP GID_HELP ROUTE_HELP
 	  "A GID of another subnet needs the word gid. Flushing needs CAP_NET_ADMIN.\n" },
-	{ "stats", do_stats, "counters", " [prometheus]\n" },
-	{ "failures", do_failures, "the latest failures, oldest first", "\n" },
-	{ "monitor", do_monitor, "watch local addresses come, go and move", "\n" },
-	{ "doctor", do_doctor, "find what is wrong with this host, or on the way to a peer",
-	  " [IP] [OPTION...]\n" IP_HELP
-	  "  from IP      the source address\n"
-	  "  dev IF       check this interface only\n"
+	{ "stats", do_stats, "counters and metrics", " [prometheus]\n" },
+	{ "failures", do_failures, "the latest failures, oldest first",
+	  " [OPTION...]\n"
+	  "  since TIME   only those of the last 90s, 10m, 2h or 1d\n"
+	  "  reason NAME  only for this reason, such as no-path\n"
+	  "  peer IP|GID  only for this peer\n"
+	  "  group        one row for each asker, peer and reason; the default without -j\n"
+	  "  each         one row for each failure; the default with -j\n" },
+	{ "monitor", do_monitor, "watch addresses, ports, the SM, paths and failures",
+	  " [OPTION...]\n"
+	  "  addresses    local addresses that come, go and move; the default\n"
+	  "  ports        ports that come, go or change\n"
+	  "  sm           a new or restarted SM\n"
+	  "  sa           the SA's silence and return\n"
+	  "  paths        cached paths that changed or are lost\n"
+	  "  failures     requests that failed\n"
+	  "  all          all of these\n"
+	  "  lines        print JSON Lines\n"
+	  "With any option, each event has its time.\n" },
+	{ "doctor", do_doctor, "find what is wrong with this host, or on the way to peers",
+	  " [IP... | gid GID... | lid LID...] [OPTION...]\n" IP_HELP GID_HELP LID_HELP LIST_HELP
+	  "  from IP      the source address\n" PORT_HELP SERVICE_HELP
 	  "  timeout MS   wait this long for each answer (3000)\n" },
 };
 
@@ -76,10 +103,16 @@ static void print_overview(FILE *out)
 
 static const struct command *find_command(const char *name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+	struct guess guess = { .word = name };
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		if (is_word(name, commands[i].name))
 			return &commands[i];
-	die(EXIT_USAGE, "unknown command \"%s\"; try \"ibat help\"", name);
+		guess_try(&guess, commands[i].name);
+	}
+	if (guess.best)
+		misused("unknown command \"%s\"; the nearest is \"%s\"", name, guess.best);
+	misused("unknown command \"%s\"; try \"ibat help\"", name);
 }
 
 /* Removes the flags from @argv, wherever they stand. */
@@ -111,6 +144,8 @@ static int run(char **argv)
 		puts("ibat " IB_AT_VERSION);
 		return EXIT_SUCCESS;
 	}
+	if (!*argv && json_output && !help)
+		misused("a command is needed; try \"ibat help\"");
 	if (!*argv) {
 		print_overview(help ? stdout : stderr);
 		return help ? EXIT_SUCCESS : EXIT_USAGE;
@@ -128,6 +163,6 @@ int main(int argc, char **argv)
 	int status = run(argv + !!argc);
 
 	if (fflush(stdout) || ferror(stdout))
-		die(EXIT_FAILURE, "cannot write the output: %s", strerror(errno));
+		die(errno, "system", "cannot write the output: %s", strerror(errno));
 	return status;
 }

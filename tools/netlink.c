@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Netlink requests, one at a time, and the socket to ib_at, opened on first use. */
 
-#include <errno.h>
 #include <linux/genetlink.h>
 #include <poll.h>
 #include <stdio.h>
@@ -16,7 +15,7 @@
 
 static struct mnl_socket *sock;
 static uint16_t family;
-static uint32_t monitor_group;
+static uint32_t commands, monitor_group, events_group;
 /* The kernel's words for the last error, if it gave any. */
 static char explanation[256];
 
@@ -100,10 +99,12 @@ int request_try(const struct nlmsghdr *request, reply_fn each, void *context)
 void request_failed(int error)
 {
 	if (explanation[0])
-		die(EXIT_FAILURE, "%s", explanation);
+		die(-error, "system", "%s", explanation);
 	if (error == -EPERM)
-		die(EXIT_FAILURE, "not permitted without CAP_NET_ADMIN");
-	die(EXIT_FAILURE, "netlink: %s", strerror(-error));
+		die(EPERM, "not-permitted", "not permitted without CAP_NET_ADMIN");
+	if (error == -EOPNOTSUPP)
+		die(EOPNOTSUPP, "module-too-old", "the loaded ib_at is older than ibat; reload it");
+	die(-error, "system", "netlink: %s", strerror(-error));
 }
 
 void request_run(const struct nlmsghdr *request, reply_fn each, void *context)
@@ -128,16 +129,31 @@ static void read_group(const struct nlattr *group)
 	}
 	if (is_word(name, IB_AT_MCGRP_MONITOR))
 		monitor_group = id;
+	if (is_word(name, IB_AT_MCGRP_EVENTS))
+		events_group = id;
+}
+
+static void read_operation(const struct nlattr *operation)
+{
+	const struct nlattr *attr;
+
+	mnl_attr_for_each_nested(attr, operation)
+		if (mnl_attr_get_type(attr) == CTRL_ATTR_OP_ID && mnl_attr_get_u32(attr) < 32)
+			commands |= BIT(mnl_attr_get_u32(attr));
 }
 
 static void read_family(const struct nlmsghdr *reply, void *id)
 {
+	const struct nlattr *operations = reply_attr(reply, CTRL_ATTR_OPS), *operation;
 	const struct nlattr *groups = reply_attr(reply, CTRL_ATTR_MCAST_GROUPS), *group;
 
 	*(uint16_t *)id = mnl_attr_get_u16(reply_attr(reply, CTRL_ATTR_FAMILY_ID));
 	if (groups)
 		mnl_attr_for_each_nested(group, groups)
 			read_group(group);
+	if (operations)
+		mnl_attr_for_each_nested(operation, operations)
+			read_operation(operation);
 }
 
 struct mnl_socket *netlink_open(int bus)
@@ -148,7 +164,7 @@ struct mnl_socket *netlink_open(int bus)
 	if (!opened || mnl_socket_bind(opened, 0, MNL_SOCKET_AUTOPID) ||
 	    mnl_socket_setsockopt(opened, NETLINK_CAP_ACK, &on, sizeof(on)) ||
 	    mnl_socket_setsockopt(opened, NETLINK_EXT_ACK, &on, sizeof(on)))
-		die(EXIT_FAILURE, "cannot open a netlink socket: %s", strerror(errno));
+		die(errno, "system", "cannot open a netlink socket: %s", strerror(errno));
 	return opened;
 }
 
@@ -171,7 +187,15 @@ bool module_loaded(void)
 static void connect_once(void)
 {
 	if (!module_loaded())
-		die(EXIT_FAILURE, "the ib_at module is not loaded; try \"modprobe ib_at\"");
+		die(ENOENT, "module-missing",
+		    "the ib_at module is not loaded; try \"modprobe ib_at\"");
+}
+
+/* After an upgrade, the module that is loaded may be older than ibat. */
+bool module_knows(uint8_t cmd)
+{
+	connect_once();
+	return commands & BIT(cmd);
 }
 
 /* @flags is NLM_F_DUMP or NLM_F_ACK. There is room for IB_AT_MAX_TARGETS. */
@@ -186,16 +210,23 @@ void request_dump(uint8_t cmd, reply_fn each, void *context)
 	request_run(request_new(cmd, NLM_F_DUMP), each, context);
 }
 
-/* The controller's own group, whose number is fixed, tells when the module goes. */
-void events_subscribe(void)
+static void join(uint32_t group)
 {
-	uint32_t controller = GENL_ID_CTRL;
-
-	connect_once();
-	if (mnl_socket_setsockopt(sock, NETLINK_ADD_MEMBERSHIP, &controller, sizeof(controller)) ||
-	    mnl_socket_setsockopt(sock, NETLINK_ADD_MEMBERSHIP, &monitor_group,
-				  sizeof(monitor_group)))
+	if (!group)
+		request_failed(-EOPNOTSUPP);
+	if (mnl_socket_setsockopt(sock, NETLINK_ADD_MEMBERSHIP, &group, sizeof(group)))
 		request_failed(-errno);
+}
+
+/* The controller's own group, whose number is fixed, tells when the module goes. */
+void events_subscribe(bool addresses, bool others)
+{
+	connect_once();
+	join(GENL_ID_CTRL);
+	if (addresses)
+		join(monitor_group);
+	if (others)
+		join(events_group);
 }
 
 struct listener {

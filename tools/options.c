@@ -1,10 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The keywords of a command line, and the attributes that they become. */
 
-#include "ibat.h"
+#include <net/if.h>
+#include <string.h>
+
+#include "host_files.h"
 
 #define TCP_SERVICE_ID	0x0000000001060000
 #define SMALLEST_MTU	256
+#define MAX_TIMEOUT_MS	600000
+/* As a size: the value stays text. */
+#define TEXT		UINT8_MAX
 
 /* @size is that of the attribute, and 0 for a flag. Without @attr, nothing is sent. */
 static const struct keyword {
@@ -17,7 +23,7 @@ static const struct keyword {
 	[OPT_FROM] = { "from", IB_AT_A_SRC, sizeof(struct in6_addr), 0, 0 },
 	[OPT_DEV] = { "dev", IB_AT_A_IFINDEX, 4, 0, 0 },
 	[OPT_VIA] = { "via", IB_AT_A_VIA, 1, 0, 0 },
-	[OPT_TIMEOUT] = { "timeout", IB_AT_A_TIMEOUT_MS, 4, 1, UINT32_MAX },
+	[OPT_TIMEOUT] = { "timeout", IB_AT_A_TIMEOUT_MS, 4, 1, MAX_TIMEOUT_MS },
 	[OPT_TOS] = { "tos", IB_AT_A_TOS, 1, 0, UINT8_MAX },
 	[OPT_TCP_PORT] = { "tcp-port", IB_AT_A_SERVICE_ID, 8, 0, UINT16_MAX },
 	[OPT_SERVICE_ID] = { "service-id", IB_AT_A_SERVICE_ID, 8, 0, UINT64_MAX },
@@ -28,6 +34,17 @@ static const struct keyword {
 	[OPT_FRESH] = { "fresh", IB_AT_A_FRESH, 0, 0, 0 },
 	[OPT_NO_STALE] = { "no-stale", IB_AT_A_NO_STALE, 0, 0, 0 },
 	[OPT_NO_CONFIRM] = { "no-confirm", 0, 0, 0, 0 },
+	[OPT_PKEY] = { "pkey", IB_AT_A_PKEY, 2, 0, 0 },
+	[OPT_IBDEV] = { "ibdev", 0, TEXT, 0, 0 },
+	[OPT_PORT] = { "port", 0, 1, 1, 254 },
+	[OPT_SGID] = { "sgid", IB_AT_A_SGID, sizeof(struct in6_addr), 0, 0 },
+	[OPT_FILE] = { "file", 0, TEXT, 0, 0 },
+	[OPT_ALL] = { "all", 0, 0, 0, 0 },
+	[OPT_SINCE] = { "since", 0, 8, 0, 0 },
+	[OPT_REASON] = { "reason", 0, TEXT, 0, 0 },
+	[OPT_PEER] = { "peer", 0, TEXT, 0, 0 },
+	[OPT_GROUP] = { "group", 0, 0, 0, 0 },
+	[OPT_EACH] = { "each", 0, 0, 0, 0 },
 };
 
 static uint64_t parse_via(const char *text)
@@ -36,7 +53,7 @@ static uint64_t parse_via(const char *text)
 		return IB_AT_VIA_ARP;
 	if (is_word(text, "ats"))
 		return IB_AT_VIA_ATS;
-	die(EXIT_USAGE, "via takes arp or ats, not \"%s\"", text);
+	misused("via takes arp or ats, not \"%s\"", text);
 }
 
 /* The smallest MTU that carries @bytes. */
@@ -51,10 +68,30 @@ static uint64_t mtu_code(uint64_t bytes)
 
 static void parse_source(const char *text, struct ip *ip)
 {
-	const char *trouble = parse_numeric_ip(text, ip) ? NULL : parse_host(text, AF_UNSPEC, ip);
+	const char *trouble;
+	struct ip *ips;
+	size_t count;
 
+	if (parse_numeric_ip(text, ip))
+		return;
+	trouble = parse_host(text, AF_UNSPEC, &ips, &count);
 	if (trouble)
-		die(EXIT_FAILURE, "%s: %s", text, trouble);
+		die(ENOENT, "unknown-host", "%s: %s", text, trouble);
+	*ip = *ips;
+	free(ips);
+}
+
+static void parse_sgid(const char *text, struct in6_addr *gid)
+{
+	if (scan_gid(text, gid) == GID_INVALID)
+		misused("sgid takes a GID or a port GUID, not \"%s\"", text);
+}
+
+/* To the rdma tool, "dev" is an RDMA device. */
+static bool names_ibdev(const struct options *options, const char *text)
+{
+	return text && options->allowed & ~options->given & BIT(OPT_IBDEV) &&
+	       !if_nametoindex(text) && port_named(host_ports(), text);
 }
 
 static void parse_value(struct options *options, enum option option, const char *text)
@@ -63,9 +100,18 @@ static void parse_value(struct options *options, enum option option, const char 
 	uint64_t *value = &options->value[option];
 
 	if (!text)
-		die(EXIT_USAGE, "%s needs a value", keyword->name);
+		misused("%s needs a value", keyword->name);
+	options->text[option] = text;
+	if (keyword->size == TEXT)
+		return;
 	if (option == OPT_FROM)
 		parse_source(text, &options->from);
+	else if (option == OPT_SGID)
+		parse_sgid(text, &options->sgid);
+	else if (option == OPT_PKEY)
+		*value = parse_pkey(text);
+	else if (option == OPT_SINCE)
+		*value = parse_duration_ms(keyword->name, text);
 	else if (option == OPT_DEV)
 		*value = parse_interface(text);
 	else if (option == OPT_VIA)
@@ -91,36 +137,85 @@ static void bind_source_scope(struct options *options)
 	if (!options->from.scope)
 		return;
 	if (options->value[OPT_DEV] && options->value[OPT_DEV] != options->from.scope)
-		die(EXIT_USAGE, "dev and the scope of the source name different interfaces");
+		misused("dev and the scope of the source name different interfaces");
 	options_set(options, OPT_DEV, options->from.scope);
+}
+
+/* Those of "ibat failures" are likely host names, and keywords only there. */
+static enum option find_option(const struct options *options, const char *word)
+{
+	unsigned int known = options->allowed | ~FAILURE_OPTIONS;
+	enum option option = 0;
+
+	while (option < OPTIONS && !(known & BIT(option) && is_word(word, keywords[option].name)))
+		option++;
+	return option;
+}
+
+/* The allowed keyword that @word may be a slip for, or NULL. */
+const char *options_nearest(const struct options *options, const char *word)
+{
+	struct guess guess = { .word = word };
+
+	for (enum option option = 0; option < OPTIONS; option++)
+		if (options->allowed & BIT(option))
+			guess_try(&guess, keywords[option].name);
+	return guess.best;
+}
+
+void options_refuse_typo(const struct options *options, const char *word)
+{
+	const char *nearest = options_nearest(options, word);
+
+	if (nearest)
+		misused("unknown option \"%s\"; the nearest is \"%s\"", word, nearest);
+}
+
+void options_narrow(struct options *options, unsigned int allowed)
+{
+	options->allowed = allowed;
+	if (options->given & ~allowed)
+		misused("%s does not apply here",
+			keywords[ffs(options->given & ~allowed) - 1].name);
 }
 
 /* Moves the other words to the front of @argv. */
 void options_parse(struct options *options, char **argv, unsigned int allowed)
 {
-	*options = (struct options){ .words = argv };
+	*options = (struct options){ .words = argv, .allowed = allowed };
 	for (; *argv; argv++) {
-		enum option option = 0;
+		enum option option = find_option(options, *argv);
 
-		while (option < OPTIONS && !is_word(*argv, keywords[option].name))
-			option++;
 		if (option == OPTIONS) {
-			if (**argv == '-')
-				die(EXIT_USAGE, "unknown option \"%s\"", *argv);
+			if (**argv == '-' && (*argv)[1]) {
+				options_refuse_typo(options, *argv);
+				misused("unknown option \"%s\"", *argv);
+			}
 			options->words[options->word_count++] = *argv;
 			continue;
 		}
-		if (!(allowed & BIT(option)))
-			die(EXIT_USAGE, "%s does not apply here", keywords[option].name);
+		if (option == OPT_DEV && names_ibdev(options, argv[1]))
+			option = OPT_IBDEV;
 		if (options->given & BIT(option))
-			die(EXIT_USAGE, "%s is given twice", keywords[option].name);
+			misused("%s is given twice", keywords[option].name);
 		options->given |= BIT(option);
+		options_narrow(options, allowed);
 		if (keywords[option].size)
 			parse_value(options, option, *++argv);
 	}
 	if (options->given & BIT(OPT_TCP_PORT) && options->given & BIT(OPT_SERVICE_ID))
-		die(EXIT_USAGE, "give tcp-port or service-id, not both");
+		misused("give tcp-port or service-id, not both");
 	bind_source_scope(options);
+}
+
+/* Drop the first word if it is @word. */
+bool options_take_word(struct options *options, const char *word)
+{
+	if (!options->word_count || !is_word(*options->words, word))
+		return false;
+	options->words++;
+	options->word_count--;
+	return true;
 }
 
 void options_put(struct nlmsghdr *request, const struct options *options)
@@ -134,6 +229,8 @@ void options_put(struct nlmsghdr *request, const struct options *options)
 		if (option == OPT_FROM)
 			mnl_attr_put(request, keyword->attr, ip_size(&options->from),
 				     &options->from.bytes);
+		else if (option == OPT_SGID)
+			mnl_attr_put(request, keyword->attr, keyword->size, &options->sgid);
 		else if (keyword->size == sizeof(uint8_t))
 			mnl_attr_put_u8(request, keyword->attr, value);
 		else if (keyword->size == sizeof(uint16_t))
@@ -148,5 +245,5 @@ void options_put(struct nlmsghdr *request, const struct options *options)
 void refuse_words(char **argv)
 {
 	if (*argv)
-		die(EXIT_USAGE, "unexpected argument \"%s\"", *argv);
+		misused("unexpected argument \"%s\"", *argv);
 }

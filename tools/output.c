@@ -6,12 +6,24 @@
 
 #include "ibat.h"
 
+#define OUT_OF_MEMORY \
+	"[{\"error\":\"ENOMEM\",\"stage\":\"request\"," \
+	"\"reason\":\"no-memory\",\"message\":\"out of memory\"}]"
+
 bool json_output;
+const char *input_place;
+
+static struct {
+	enum { UNOPENED, EMPTY, FILLED, CLOSED } state;
+	enum json_layout layout;
+} array;
 
 void *must(void *allocated)
 {
 	if (!allocated) {
 		fputs("ibat: out of memory\n", stderr);
+		if (json_output && array.state == UNOPENED)
+			puts(OUT_OF_MEMORY);
 		exit(EXIT_FAILURE);
 	}
 	return allocated;
@@ -60,6 +72,32 @@ char *vformat(const char *format, va_list args)
 	return must(vasprintf(&text, format, args) < 0 ? NULL : text);
 }
 
+/* Likewise. */
+char *format_text(const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	text = vformat(format, args);
+	va_end(args);
+	return text;
+}
+
+/* @text is allocated, or NULL. */
+void append_text(char **text, const char *format, ...)
+{
+	char *head = *text, *tail;
+	va_list args;
+
+	va_start(args, format);
+	tail = vformat(format, args);
+	va_end(args);
+	*text = format_text("%s%s", head ?: "", tail);
+	free(head);
+	free(tail);
+}
+
 static void vprint_line(FILE *out, const char *prefix, const char *format, va_list args)
 {
 	char *text = vformat(format, args), *clean = printable(text, false);
@@ -87,8 +125,51 @@ void complain(const char *format, ...)
 	va_end(args);
 }
 
-const char *json_text(json_object *value)
+void json_begin(enum json_layout layout)
 {
-	return json_object_to_json_string_ext(value, JSON_C_TO_STRING_PLAIN |
-						     JSON_C_TO_STRING_NOSLASHESCAPE);
+	if (array.state != UNOPENED)
+		return;
+	array.state = EMPTY;
+	array.layout = layout;
+	if (layout != JSON_LINES)
+		fputs(layout == JSON_ONE_LINE ? "[" : "[\n", stdout);
+}
+
+/* The comma leads, so that a line is whole as soon as its item is known. */
+void json_item(json_object *item)
+{
+	int flags = JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE;
+
+	json_begin(JSON_ONE_LINE);
+	printf("%s%s%s", array.state == FILLED && array.layout != JSON_LINES ? "," : "",
+	       json_object_to_json_string_ext(item, flags),
+	       array.layout == JSON_ONE_LINE ? "" : "\n");
+	array.state = FILLED;
+}
+
+void json_end(void)
+{
+	json_begin(JSON_ONE_LINE);
+	if (array.layout != JSON_LINES)
+		puts("]");
+	array.state = CLOSED;
+}
+
+/* End the program. In JSON, the failure is the last item. */
+void give_up(int status, int error, const char *reason, const char *format, ...)
+{
+	char *message;
+	va_list args;
+
+	va_start(args, format);
+	message = vformat(format, args);
+	va_end(args);
+	if (input_place)
+		message = format_text("%s: %s", input_place, message);
+	complain("%s", message);
+	if (json_output && array.state != CLOSED) {
+		json_item(record_failure(error, reason, message));
+		json_end();
+	}
+	exit(status);
 }

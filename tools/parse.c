@@ -2,22 +2,18 @@
 /* Single values, as people type them. */
 
 #include <arpa/inet.h>
-#include <errno.h>
 #include <net/if.h>
 #include <netdb.h>
 #include <string.h>
 
 #include "ibat.h"
 
-#define DIGITS		"0123456789"
-#define HEX_DIGITS	DIGITS "abcdefABCDEF"
-
 bool is_word(const char *text, const char *word)
 {
 	return text && !strcasecmp(text, word);
 }
 
-static bool made_of(const char *text, const char *characters)
+bool made_of(const char *text, const char *characters)
 {
 	return *text && !text[strspn(text, characters)];
 }
@@ -28,7 +24,7 @@ static bool has_0x(const char *text)
 }
 
 /* Unlike strtoull(), takes no sign or space, and reads a leading 0 as decimal. */
-static bool scan_number(const char *text, uint64_t *value)
+bool scan_number(const char *text, uint64_t *value)
 {
 	bool hex = has_0x(text);
 
@@ -44,9 +40,49 @@ uint64_t parse_number(const char *what, const char *text, uint64_t min, uint64_t
 	uint64_t value;
 
 	if (!scan_number(text, &value) || value < min || value > max)
-		die(EXIT_USAGE, "%s takes a number from %ju to %ju, not \"%s\"", what,
-		    (uintmax_t)min, (uintmax_t)max, text);
+		misused("%s takes a number from %ju to %ju, not \"%s\"", what,
+			(uintmax_t)min, (uintmax_t)max, text);
 	return value;
+}
+
+/* Interface names have a P_Key in hex without 0x, and our JSON has it in decimal. */
+uint16_t parse_pkey(const char *text)
+{
+	uint64_t pkey;
+
+	if (strlen(text) == 4 && made_of(text, DIGITS))
+		misused("pkey %s may be hex or decimal; write 0x%s or 0x%04lx", text, text,
+			strtoul(text, NULL, 10));
+	if (strlen(text) == 4 && made_of(text, HEX_DIGITS))
+		pkey = strtoul(text, NULL, 16);
+	else
+		pkey = parse_number("pkey", text, 1, UINT16_MAX);
+	if (!(pkey & ~PKEY_FULL))
+		misused("pkey %s names no partition", text);
+	return pkey;
+}
+
+uint64_t parse_duration_ms(const char *what, const char *text)
+{
+	static const struct {
+		const char *names[4];
+		uint64_t ms;
+	} units[] = {
+		{ { "ms" }, 1 },
+		{ { "s", "sec", "second", "seconds" }, 1000 },
+		{ { "m", "min", "minute", "minutes" }, 60 * 1000 },
+		{ { "h", "hr", "hour", "hours" }, 60 * 60 * 1000 },
+		{ { "d", "day", "days" }, 24 * 60 * 60 * 1000 },
+	};
+	size_t digits = strspn(text, DIGITS);
+	const char *unit = text + digits + strspn(text + digits, " ");
+
+	for (size_t i = 0; digits && digits <= 9 && i < ARRAY_SIZE(units); i++)
+		for (size_t j = 0; j < ARRAY_SIZE(units[i].names); j++)
+			if (is_word(units[i].names[j], unit))
+				return strtoull(text, NULL, 10) * units[i].ms;
+	misused("%s takes a time with its unit, such as 90s, 10m, 2h or 1d, not \"%s\"", what,
+		text);
 }
 
 unsigned int parse_interface(const char *text)
@@ -54,7 +90,7 @@ unsigned int parse_interface(const char *text)
 	unsigned int ifindex = if_nametoindex(text);
 
 	if (!ifindex)
-		die(EXIT_FAILURE, "no interface \"%s\"", text);
+		die(ENODEV, "no-interface", "no interface \"%s\"", text);
 	return ifindex;
 }
 
@@ -81,70 +117,49 @@ bool parse_numeric_ip(const char *text, struct ip *ip)
 	if (length < sizeof(address))
 		memcpy(address, text, length);
 	if (inet_pton(ip->family, address, &ip->bytes) != 1)
-		die(EXIT_USAGE, "\"%s\" is not an IP address", text);
+		misused("\"%s\" is not an IP address", text);
 	if (!text[length])
 		return true;
 	if (!is_link_local(ip))
-		die(EXIT_USAGE, "\"%s\": only an IPv6 link-local address takes a scope", text);
+		misused("\"%s\": only an IPv6 link-local address takes a scope", text);
 	ip->scope = parse_scope(text + length + 1);
 	return true;
 }
 
-/* The name's first address in @family, which may be AF_UNSPEC. Returns NULL, or why not. */
-const char *parse_host(const char *text, int family, struct ip *ip)
+static struct ip ip_of(const struct addrinfo *info)
+{
+	struct ip ip = { .family = info->ai_family };
+
+	if (ip.family == AF_INET) {
+		memcpy(&ip.bytes, &((struct sockaddr_in *)info->ai_addr)->sin_addr, ip_size(&ip));
+	} else {
+		ip.bytes = ((struct sockaddr_in6 *)info->ai_addr)->sin6_addr;
+		ip.scope = ((struct sockaddr_in6 *)info->ai_addr)->sin6_scope_id;
+	}
+	return ip;
+}
+
+/* The name's addresses in @family or AF_UNSPEC; to be freed. Returns NULL, or why not. */
+const char *parse_host(const char *text, int family, struct ip **ips, size_t *count)
 {
 	struct addrinfo hints = { .ai_family = family, .ai_socktype = SOCK_STREAM }, *found;
 	int ret = getaddrinfo(text, NULL, &hints, &found);
 
+	*ips = NULL;
+	*count = 0;
 	if (ret)
 		return gai_strerror(ret);
-	*ip = (struct ip){ .family = found->ai_family };
-	if (ip->family == AF_INET) {
-		memcpy(&ip->bytes, &((struct sockaddr_in *)found->ai_addr)->sin_addr, ip_size(ip));
-	} else {
-		ip->bytes = ((struct sockaddr_in6 *)found->ai_addr)->sin6_addr;
-		ip->scope = ((struct sockaddr_in6 *)found->ai_addr)->sin6_scope_id;
+	for (const struct addrinfo *info = found; info; info = info->ai_next) {
+		struct ip ip = ip_of(info);
+		size_t i = 0;
+
+		while (i < *count && memcmp(&(*ips)[i], &ip, sizeof(ip)))
+			i++;
+		if (i < *count)
+			continue;
+		*ips = must(reallocarray(*ips, *count + 1, sizeof(ip)));
+		(*ips)[(*count)++] = ip;
 	}
 	freeaddrinfo(found);
 	return NULL;
-}
-
-static bool scan_bytes(const char *text, uint8_t *bytes, size_t count)
-{
-	while (count--) {
-		size_t digits = strspn(text, HEX_DIGITS);
-		char next = text[digits];
-
-		if (digits < 1 || digits > 2 || (count ? next != ':' && next != '-' : next))
-			return false;
-		*bytes++ = strtoul(text, NULL, 16);
-		text += digits + 1;
-	}
-	return true;
-}
-
-/* A port GUID gets the default prefix. */
-enum gid_form scan_gid(const char *text, struct in6_addr *gid)
-{
-	uint8_t hwaddr[HWADDR_SIZE];
-	uint64_t guid;
-
-	if (inet_pton(AF_INET6, text, gid) == 1)
-		return GID_AS_IPV6;
-	if (scan_bytes(text, hwaddr, sizeof(hwaddr))) {
-		memcpy(gid, hwaddr + sizeof(hwaddr) - sizeof(*gid), sizeof(*gid));
-		return GID_IN_HWADDR;
-	}
-	if (!has_0x(text) || !scan_number(text, &guid))
-		return GID_INVALID;
-	*gid = (struct in6_addr){ .s6_addr = { 0xfe, 0x80 } };
-	guid = htobe64(guid);
-	memcpy(gid->s6_addr + GID_PREFIX_SIZE, &guid, sizeof(guid));
-	return GID_GUID_ONLY;
-}
-
-void parse_mac(const char *text, uint8_t mac[ETH_ALEN])
-{
-	if (!scan_bytes(text, mac, ETH_ALEN))
-		die(EXIT_USAGE, "\"%s\" is not a MAC address", text);
 }

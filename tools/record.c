@@ -5,10 +5,11 @@
 #include <linux/genetlink.h>
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
 #include "ibat.h"
 
-enum kind { NUMBER, TEXT, BYTES, FLAG, ID, VIA, ERRNO, MTU, RATE };
+enum kind { NUMBER, TEXT, BYTES, FLAG, ID, VIA, ERRNO, MTU, RATE, TIME };
 
 static const struct {
 	const char *key;
@@ -55,6 +56,11 @@ static const struct {
 	[IB_AT_A_STAGE] = { "stage", TEXT },
 	[IB_AT_A_REASON] = { "reason", TEXT },
 	[IB_AT_A_MESSAGE] = { "message", TEXT },
+	[IB_AT_A_ASKER] = { "asker", TEXT },
+	[IB_AT_A_TIME_MS] = { "time", TIME },
+	[IB_AT_A_FIRST_TIME_MS] = { "first_time", TIME },
+	[IB_AT_A_COUNT] = { "count", NUMBER },
+	[IB_AT_A_LIMIT_US] = { "limit_us", NUMBER },
 };
 
 /* Gb/s by PathRecord rate code. */
@@ -81,6 +87,38 @@ void record_set(json_object *record, const char *key, const char *text)
 
 	json_object_object_add(record, key, must(json_object_new_string(clean)));
 	free(clean);
+}
+
+static const char *errno_name(uint64_t error)
+{
+	return error < ARRAY_SIZE(errnos) && errnos[error] ? errnos[error] : "unknown";
+}
+
+/* A failure that ibat finds by itself. */
+json_object *record_failure(int error, const char *reason, const char *message)
+{
+	json_object *record = must(json_object_new_object());
+
+	record_set(record, "error", errno_name(error));
+	record_set(record, "stage", "request");
+	record_set(record, "reason", reason);
+	record_set(record, "message", message);
+	return record;
+}
+
+/* RFC 3339, in the local zone. */
+static void set_time(json_object *record, const char *key, uint64_t ms)
+{
+	char date[32], zone[8], *text;
+	time_t seconds = ms / 1000;
+	struct tm local = {};
+
+	localtime_r(&seconds, &local);
+	strftime(date, sizeof(date), "%FT%T", &local);
+	strftime(zone, sizeof(zone), "%z", &local);
+	text = format_text("%s.%03u%.3s:%s", date, (unsigned int)(ms % 1000), zone, zone + 3);
+	record_set(record, key, text);
+	free(text);
 }
 
 /* A MAC, an IP address or a GID, told apart by size. Returns @text. */
@@ -114,6 +152,17 @@ const char *record_get(json_object *record, const char *key)
 uint64_t record_number(json_object *record, const char *key)
 {
 	return json_object_get_int64(json_object_object_get(record, key));
+}
+
+bool record_is(json_object *record, const char *key, const char *word)
+{
+	return is_word(record_get(record, key), word);
+}
+
+void record_merge(json_object *record, json_object *other)
+{
+	json_object_object_foreach(other, key, value)
+		json_object_object_add(record, key, json_object_get(value));
 }
 
 void record_rename(json_object *record, const char *from, const char *to)
@@ -182,8 +231,10 @@ static void set_attr(json_object *record, const struct nlattr *attr)
 		record_set(record, key, number < ARRAY_SIZE(methods) ? methods[number] : "unknown");
 		break;
 	case ERRNO:
-		record_set(record, key, number < ARRAY_SIZE(errnos) && errnos[number] ?
-			   errnos[number] : "unknown");
+		record_set(record, key, errno_name(number));
+		break;
+	case TIME:
+		set_time(record, key, number);
 		break;
 	case MTU:
 		if (number >= 1 && number <= 5)
@@ -199,6 +250,14 @@ static void set_attr(json_object *record, const struct nlattr *attr)
 	case NUMBER:
 		record_set_number(record, key, number);
 	}
+}
+
+void record_fill_nest(json_object *record, const struct nlattr *nest)
+{
+	const struct nlattr *attr;
+
+	mnl_attr_for_each_nested(attr, nest)
+		set_attr(record, attr);
 }
 
 /* Every attribute but the paths. */
@@ -242,7 +301,7 @@ void record_default_false(json_object *record, const char *key)
 /* Gives @records one copy of @record for each path in @reply, or @record itself if none. */
 void record_add_paths(json_object *records, json_object *record, const struct nlmsghdr *reply)
 {
-	const struct nlattr *path, *attr;
+	const struct nlattr *path;
 
 	if (!reply_attr(reply, IB_AT_A_PATH)) {
 		json_object_array_add(records, record);
@@ -255,8 +314,7 @@ void record_add_paths(json_object *records, json_object *record, const struct nl
 			continue;
 		json_object_deep_copy(record, &copy, NULL);
 		must(copy);
-		mnl_attr_for_each_nested(attr, path)
-			set_attr(copy, attr);
+		record_fill_nest(copy, path);
 		json_object_array_add(records, copy);
 	}
 	json_object_put(record);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The commands that list what the module knows: local, interfaces, failures and mac. */
+/* The commands that list what the module knows: local, interfaces and mac. */
 
-#include "ibat.h"
+#include "local_end.h"
 
 static void read_local(const struct nlmsghdr *reply, void *records)
 {
@@ -47,26 +47,21 @@ int do_interfaces(char **argv)
 		    "dev ibdev port pkey gid lid sm_lid sa_silence_ms message");
 }
 
-int do_failures(char **argv)
-{
-	return list(argv, IB_AT_CMD_FAILURE_GET, record_collect, "age_ms dst stage reason message");
-}
-
 int do_mac(char **argv)
 {
 	json_object *records = must(json_object_new_array());
+	struct targets targets;
 	struct options options;
 
-	options_parse(&options, argv, BIT(OPT_DEV));
-	if (!options.word_count)
-		die(EXIT_USAGE, "a GID is needed");
-	for (unsigned int i = 0; i < options.word_count; i++) {
-		struct nlmsghdr *request;
-		struct in6_addr gid;
+	options_parse(&options, argv, BIT(OPT_DEV) | BIT(OPT_FILE));
+	targets = targets_parse(&options, BY_GID);
+	if (!targets.count)
+		misused("a GID is needed");
+	local_end_choose(&options, &targets, false);
+	for (size_t i = 0; i < targets.count; i++) {
+		struct nlmsghdr *request = request_new(IB_AT_CMD_MAC_GET, NLM_F_ACK);
 
-		parse_gid(options.words[i], options.value[OPT_DEV], &gid);
-		request = request_new(IB_AT_CMD_MAC_GET, NLM_F_ACK);
-		mnl_attr_put(request, IB_AT_A_DGID, sizeof(gid), &gid);
+		mnl_attr_put(request, IB_AT_A_DGID, sizeof(struct in6_addr), &targets.list[i].gid);
 		request_run(request, read_mac, records);
 	}
 	print_records(records, "gid mac rule");

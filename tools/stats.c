@@ -1,35 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ibat stats */
 
-#include <fnmatch.h>
-#include <stdio.h>
-
 #include "ibat.h"
-
-static const char *counter_name(const struct nlmsghdr *reply)
-{
-	return mnl_attr_get_str(reply_attr(reply, IB_AT_A_NAME));
-}
-
-static uint64_t counter_value(const struct nlmsghdr *reply)
-{
-	return mnl_attr_get_u64(reply_attr(reply, IB_AT_A_VALUE));
-}
 
 static void add_key(const struct nlmsghdr *reply, void *record)
 {
-	record_set_number(record, counter_name(reply), counter_value(reply));
+	record_set_number(record, mnl_attr_get_str(reply_attr(reply, IB_AT_A_NAME)),
+			  mnl_attr_get_u64(reply_attr(reply, IB_AT_A_VALUE)));
 }
 
-static void print_metric(const struct nlmsghdr *reply, void *out)
+/* One object with every counter. */
+json_object *counters_read(void)
 {
-	const char *name = counter_name(reply);
-	bool gauge = is_word(name, "pending") || is_word(name, "sa_posted") ||
-		     !fnmatch("*_entries", name, 0);
-	const char *suffix = gauge ? "" : "_total";
+	json_object *counters = must(json_object_new_object());
 
-	fprintf(out, "# TYPE ib_at_%s%s %s\n", name, suffix, gauge ? "gauge" : "counter");
-	fprintf(out, "ib_at_%s%s %ju\n", name, suffix, (uintmax_t)counter_value(reply));
+	request_dump(IB_AT_CMD_STATS_GET, add_key, counters);
+	return counters;
 }
 
 int do_stats(char **argv)
@@ -39,19 +25,17 @@ int do_stats(char **argv)
 
 	refuse_words(argv + (prometheus || is_word(*argv, "show")));
 	if (prometheus && json_output)
-		die(EXIT_USAGE, "give -j or prometheus, not both");
+		misused("give -j or prometheus, not both");
 	if (prometheus) {
-		request_dump(IB_AT_CMD_STATS_GET, print_metric, stdout);
+		print_metrics(counters_read());
 		return EXIT_SUCCESS;
 	}
 
 	records = must(json_object_new_array());
-	if (json_output) {
-		json_object_array_add(records, must(json_object_new_object()));
-		request_dump(IB_AT_CMD_STATS_GET, add_key, json_object_array_get_idx(records, 0));
-	} else {
+	if (json_output)
+		json_object_array_add(records, counters_read());
+	else
 		request_dump(IB_AT_CMD_STATS_GET, record_collect, records);
-	}
 	print_records(records, "name value");
 	return EXIT_SUCCESS;
 }

@@ -109,9 +109,7 @@ static void print_batch(struct printer *printer, bool last)
 {
 	size_t count = json_object_array_length(printer->records);
 
-	if (!printer->printed && json_output)
-		putchar('[');
-	else if (!printer->printed)
+	if (!printer->printed && !json_output)
 		print_heading(printer, last);
 	for (size_t i = 0; printer->printed && i < printer->column_count; i++)
 		measure(&printer->columns[i], printer->records);
@@ -120,7 +118,7 @@ static void print_batch(struct printer *printer, bool last)
 		json_object *record = json_object_array_get_idx(printer->records, i);
 
 		if (json_output)
-			printf("%s%s", printer->printed ? "," : "", json_text(record));
+			json_item(record);
 		else
 			print_row(record, printer->columns, printer->column_count);
 	}
@@ -131,7 +129,7 @@ static void print_last(struct printer *printer)
 {
 	print_batch(printer, true);
 	if (json_output)
-		puts("]");
+		json_end();
 	json_object_put(printer->records);
 	free(printer->names);
 }

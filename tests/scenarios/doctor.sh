@@ -50,15 +50,12 @@ arp_settings() {
 
 checks() { grep -o '"check":"[a-z]*' <<<"$ANSWER" | cut -d'"' -f4 | xargs; }
 
-# The module keeps ATS answers for five seconds.
-forget() { on "$1" ibat cache flush >/dev/null; }
-
 test_healthy_host_passes_every_check() {
 	healthy a
-	equal "$(checks)" 'module port sm pkey sa ipoib ats sysctl ibacm failures'
+	equal "$(checks)" 'module port sm pkey sa ipoib ats sysctl ibacm service failures'
 	healthy a 192.0.2.2
 	equal "$(checks)" \
-		'module port sm pkey sa ipoib ats route neighbour ats path sysctl ibacm failures'
+		'module port sm pkey sa ipoib ats route neighbour ats path sysctl ibacm service failures'
 	equal "$(findings note)" ''
 	contains "$ANSWER" '[{"check":"module","status":"ok","fault":null,"subject":"ib_at",'\
 '"message":"loaded","advice":null},'
@@ -108,6 +105,7 @@ fault   port      spare/2  the link is down; its physical state is Disabled
                            [link-down] Check the cable, and that the port is enabled here and on the switch.
 ok      sysctl    host     each port answers ARP for its own addresses only
 ok      ibacm     host     no other service for path queries is seen
+ok      service   host     off; rdma_cm does not use the cache
 ok      failures  host     none in 10 minutes"
 	equal "$(</tmp/stderr)" 'ibat: the first fault is link-down'
 }
@@ -186,7 +184,6 @@ test_own_address_that_the_sa_does_not_take() {
 	ctl sa only a 1 attr 0x31 method 0x02
 	ctl sa drop 100
 	ip -n a address add 192.0.2.31/24 dev ib0
-	forget a
 	finds warning:ats-pending:ib0 a timeout 500
 	contains "$ANSWER" '192.0.2.31 is not published'
 	ctl sa refuse 1000
@@ -203,27 +200,22 @@ test_own_address_on_its_way_to_the_sa_is_waited_for() {
 	ctl sa only a 1 attr 0x31 method 0x02
 	ctl sa delay 1000
 	ip -n a address add 192.0.2.32/24 dev ib0
-	forget a
 	healthy a
 	ip -n a address del 192.0.2.32/24 dev ib0
 }
 
 test_lost_record_is_seen_from_both_ends() {
 	peer delete gid "$(gid_of b)"
-	forget a
-	forget b
 	finds warning:ats-lost:ib0 b
 	finds warning:no-record:192.0.2.2 a 192.0.2.2
 	param ats_publish 0
 	eventually 10 holds "$(gid_of spare)" ''
-	finds warning:ats-disabled:ib0 b
+	healthy b
+	notes note:ats-disabled:ib0
 	peer write gid "$(gid_of spare)" ip 192.0.2.20
-	forget spare
 	healthy spare
 	param ats_publish 1
 	published a b rails spare
-	forget a
-	forget b
 	healthy b
 }
 
@@ -239,7 +231,6 @@ test_peer_behind_a_gateway_needs_its_record() {
 	finds fault:no-record:203.0.113.2 a 203.0.113.2
 	ip -n b address add 203.0.113.2/24 dev ib0
 	published b
-	forget a
 	healthy a 203.0.113.2
 	contains "$ANSWER" 'behind an IP gateway'
 	ip -n a route del 203.0.113.0/24
@@ -269,10 +260,8 @@ test_full_neighbour_table() {
 
 test_two_living_claims_on_an_address() {
 	peer write gid "$(gid_of peer)" ip 192.0.2.2
-	forget a
 	finds warning:ambiguous:192.0.2.2 a 192.0.2.2
 	peer delete gid "$(gid_of peer)"
-	forget a
 }
 
 sa_gives_sl() { on b ibat -j path 192.0.2.1 "${@:2}" fresh | grep "\"sl\":$1,"; }
@@ -351,7 +340,6 @@ test_ports_on_one_fabric_have_flux_across_ip_subnets() {
 	finds warning:arp-flux:ib1 rails
 	ip -n rails address add 198.51.100.11/24 dev ib1
 	published rails
-	forget rails
 	finds 'warning:arp-flux:ib0 warning:arp-flux:ib1' rails
 	arp_settings all/rp_filter=2 all/arp_ignore=1
 	healthy rails
@@ -374,7 +362,6 @@ test_bond_warns_of_a_lost_spare() {
 	eventually 10 gives ibdev=rails rails path 192.0.2.1 timeout 1000
 	eventually 10 gives port=1 rails local
 	published rails
-	forget rails
 	healthy rails 192.0.2.1
 	ctl link rails 2 down
 	finds warning:link-down:rails/2 rails
@@ -403,7 +390,6 @@ test_ibacm_matters_beside_the_local_service() {
 test_more_addresses_than_slots() {
 	printf 'address add 2001:db8:1::%x/128 dev ib0 nodad\n' {1..256} | batch spare
 	eventually 60 all_published spare
-	forget spare
 	finds warning:ats-no-slot:ib0 spare
 	contains "$ANSWER" '(1 of 257 missing)'
 }

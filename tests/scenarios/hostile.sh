@@ -8,9 +8,9 @@
 . /tests/guest/ats.sh
 
 # From uapi/ib_at_netlink.h. A target is a nest.
-RESOLVE=1 PATH_GET=2 REVERSE=3 VERIFY=4 MAC_GET=5 CACHE_FLUSH=10
+RESOLVE=1 PATH_GET=2 REVERSE=3 VERIFY=4 MAC_GET=5 CACHE_FLUSH=10 OWNER_GET=13
 TARGET=0x8001 DST=3 SRC=5 DGID=6 MAC=8 IFINDEX=9 VIA=12 TIMEOUT_MS=13 SERVICE_ID=14 QOS_CLASS=15
-MTU=17 NUM_PATHS=18 FRESH=19
+SGID=7 MTU=17 NUM_PATHS=18 FRESH=19 PKEY=23 DLID=29
 E2BIG=7 EINVAL=22 ERANGE=34 EOPNOTSUPP=95
 
 B_IP=c0000202
@@ -90,6 +90,16 @@ test_unknown_and_contradictory_attributes_are_rejected() {
 	gets $EOPNOTSUPP 0 dump 99 ''
 }
 
+test_lid_is_unicast_and_only_for_its_owner() {
+	gets 0 2 dump $OWNER_GET "$(target $DLID ffbf)$(target $DST $B_IP)"
+	gets $EINVAL 0 dump $OWNER_GET "$(target $DLID 0000)"
+	gets $EINVAL 0 dump $OWNER_GET "$(target $DLID 00c0)"
+	gets $EINVAL 0 dump $OWNER_GET "$(target $DGID $B_GID)"
+	gets $EINVAL 0 dump $OWNER_GET "$(attr $TARGET "$(attr $DST $B_IP)$(attr $DLID 0100)")"
+	gets $EINVAL 0 dump $PATH_GET "$(target $DLID 0100)"
+	gets $ERANGE 0 dump $OWNER_GET "$(target $DLID 0100)$(attr $SGID $B_IP)"
+}
+
 test_bad_target_cancels_those_before_it() {
 	local cancelled
 
@@ -107,6 +117,7 @@ test_mutated_messages_are_answered_or_refused() {
 	both=$(attr $TARGET "$(attr $DST $B_IP)$(attr $DGID $B_GID)")
 	for message in "dump $RESOLVE $(target $DST $B_IP)$options" "dump $VERIFY $both" \
 		"dump $PATH_GET $(target $DGID $B_GID)$(target $MAC 0002c9000b00)$options" \
+		"dump $OWNER_GET $(target $DLID 0100)$(attr $SGID $B_GID)$(attr $PKEY ffff)" \
 		"dump $REVERSE $(target $DGID $B_GID)" "do $MAC_GET $(attr $DGID $B_GID)"; do
 		# shellcheck disable=SC2086
 		read -r taken refused < <(on a raw_netlink mutate $message 300)

@@ -179,7 +179,9 @@ test_wrong_usage_gives_one_line_and_status_2() {
 
 	while IFS='|' read -r text words; do
 		# shellcheck disable=SC2086
-		complains 2 "$text" ibat -j $words
+		complains 2 "$text" ibat $words
+		# shellcheck disable=SC2086
+		gives reason=usage a $words
 	done <<-EOF
 		unknown command|frobnicate
 		unknown option|resolve -x 192.0.2.2
@@ -196,11 +198,10 @@ test_wrong_usage_gives_one_line_and_status_2() {
 		from 1 to|resolve 192.0.2.2 timeout -1
 		arp or ats|resolve 192.0.2.2 via dns
 		given twice|resolve 192.0.2.2 tos 4 tos 8
-		does not apply|resolve 192.0.2.2 fresh
+		does not apply|resolve 192.0.2.2 no-stale
 		not both|path 192.0.2.2 tcp-port 1 service-id 1
 		one IP address and one GID|verify 192.0.2.2
 		unexpected argument|local 192.0.2.2
-		one IP address at most|doctor 192.0.2.2 192.0.2.3
 		not an IP address|doctor 192.0.2.256
 		needs a peer|doctor from 192.0.2.1
 		does not apply|doctor 192.0.2.2 via ats

@@ -62,7 +62,8 @@ test_pending_request_fails_when_its_device_is_removed() {
 	waiting_host gone 14
 	ctl del gone
 	ends_with no-port no-route interface-down
-	refuses no-interface gone path gid "$(gid_of b)"
+	ulp gone run way=gid "dgid=$(gid_of b)"
+	has error=-ENODEV 'message=no such IPoIB interface'
 }
 
 test_one_address_in_two_namespaces_has_two_answers() {

@@ -297,7 +297,8 @@ test_contradictory_arguments_are_refused() {
 	refuses bad-family a resolve 192.0.2.2 from 2001:db8::1
 	refuses bad-family a resolve 2001:db8::2 from 192.0.2.1
 	refuses bad-argument a resolve fe80::2%ib0 dev ib1
-	refuses bad-timeout a resolve 192.0.2.2 timeout 600001
+	ulp a run dst=192.0.2.2 timeout=600001
+	has error=-EINVAL 'message=the timeout is over 600000 ms'
 	answers a resolve 192.0.2.2 timeout 600000
 	refuses no-interface a resolve fe80::2%999
 }

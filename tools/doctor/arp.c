@@ -2,12 +2,13 @@
 /* Settings that make IPv4 peers learn the wrong port for an address, or none. */
 
 #include <arpa/inet.h>
+#include <linux/rtnetlink.h>
 #include <string.h>
 
 #include "doctor/arp.h"
 #include "doctor/report.h"
 
-enum { IGNORE_OTHERS = 1, IGNORE_OTHER_SUBNETS = 2, IGNORE_ALL = 8 };
+enum { IGNORE_OTHERS = 1, IGNORE_OTHER_SUBNETS = 2, IGNORE_HOST_SCOPE = 3, IGNORE_ALL = 8 };
 enum { ANNOUNCE_IN_SUBNET = 1, ANNOUNCE_OWN = 2 };
 enum { RP_STRICT = 1 };
 
@@ -73,18 +74,13 @@ static bool same_segment(const struct doctor *doctor, const struct link *link,
 	const struct port *a = port_with_guid(doctor->ports, &link->gid);
 	const struct port *b = port_with_guid(doctor->ports, &owner->gid);
 	struct options options = link_options(doctor, link);
-	json_object *answer;
-	bool same;
 
 	if (link_has_subnet(link, ip))
 		return true;
 	if (!doctor->module || !a || !b || a->sm_lid != b->sm_lid || a->lid == b->lid ||
 	    memcmp(&link->gid, &owner->gid, GID_PREFIX_SIZE))
 		return false;
-	answer = look_up_one(IB_AT_CMD_PATH, NULL, &owner->gid, &options);
-	same = !record_get(answer, "reason");
-	json_object_put(answer);
-	return same;
+	return has_path(&owner->gid, &options);
 }
 
 /* Whether @link passes off an address of @owner as its own. Returns false if it does. */
@@ -136,24 +132,50 @@ static bool check_flux(const struct doctor *doctor, const struct link *link)
 	return true;
 }
 
+/* What holds for the subnet may not for the one peer that is named, which has its own route. */
+static bool check_answer_to(const struct link *link, const struct address *own,
+			    const struct ip *peer)
+{
+	unsigned int out = route_interface(peer, &own->ip, link->master);
+	char text[INET6_ADDRSTRLEN], peer_text[INET6_ADDRSTRLEN];
+	const char *cause = NULL;
+
+	if (link_has_subnet(link, peer))
+		cause = filter(link, out);
+	else if (out == link->ifindex && setting(link, "arp_ignore") == IGNORE_OTHER_SUBNETS)
+		cause = "arp_ignore";
+	if (cause)
+		found(WARNING, ARP_UNANSWERED, link->name,
+		      "with %s=%ld it does not answer %s, when that asks for %s", cause,
+		      setting(link, cause), bytes_text(&peer->bytes, ip_size(peer), peer_text),
+		      bytes_text(&own->ip.bytes, ip_size(&own->ip), text));
+	return !cause;
+}
+
 static bool check_answers(const struct doctor *doctor, const struct link *link)
 {
-	bool mute = setting(link, "arp_ignore") == IGNORE_ALL;
+	const struct target *peer = doctor->peers.count == 1 ? doctor->peers.list : NULL;
+	long ignore = setting(link, "arp_ignore");
 	char text[INET6_ADDRSTRLEN];
 
 	for (const struct address *own = link->addresses; own; own = own->next) {
+		bool mute = ignore == IGNORE_ALL ||
+			    (ignore == IGNORE_HOST_SCOPE && own->scope == RT_SCOPE_HOST);
 		const char *cause;
 
 		if (own->ip.family != AF_INET)
 			continue;
 		cause = mute ? "arp_ignore" : filter(link, way_out(doctor, link, own));
-		if (!cause)
-			continue;
-		found(WARNING, ARP_UNANSWERED, link->name,
-		      "with %s=%ld it answers no ARP for its own %s%s", cause, setting(link, cause),
-		      bytes_text(&own->ip.bytes, ip_size(&own->ip), text),
-		      mute ? "" : ", whose route is by another interface");
-		return false;
+		if (cause) {
+			found(WARNING, ARP_UNANSWERED, link->name,
+			      "with %s=%ld it answers no ARP for its own %s%s", cause,
+			      setting(link, cause),
+			      bytes_text(&own->ip.bytes, ip_size(&own->ip), text),
+			      mute ? "" : ", whose route is by another interface");
+			return false;
+		}
+		if (peer && peer->ip.family == AF_INET && !check_answer_to(link, own, &peer->ip))
+			return false;
 	}
 	return true;
 }

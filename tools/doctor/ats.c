@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Whether the SA has an interface's addresses. ARP works without, so these only warn. */
+/* Whether the SA has an interface's addresses, and from this port alone. ARP works without. */
 
 #include <unistd.h>
 
 #include "doctor/ats.h"
 #include "doctor/report.h"
 
-#define POLL_MS 100
+#define POLL_MS		100
+/* Each costs the SA a query. */
+#define CLAIMS_CHECKED	64
 
 /* Why "ibat local" says that an address is unpublished. The first is for no reason. */
 static const struct cause {
@@ -90,11 +92,61 @@ static void compare(const struct link *link, json_object *addresses, json_object
 		if (!sa_has(answer, address) && !missing++)
 			first = address;
 	if (first)
-		found(WARNING, cause_of(first)->fault, link->name, "%s %s (%zu of %zu missing)",
+		found(cause_of(first)->fault == ATS_DISABLED ? NOTE : WARNING,
+		      cause_of(first)->fault, link->name, "%s %s (%zu of %zu missing)",
 		      record_get(first, "addr"), cause_of(first)->words, missing, count);
 	else
 		passed("ats", link->name, "%zu %s published", count,
 		       count == 1 ? "address is" : "addresses are");
+}
+
+static bool is_ours(const struct doctor *doctor, const struct in6_addr *gid)
+{
+	for (const struct link *link = doctor->links; link; link = link->next)
+		if (same_guid(&link->gid, gid))
+			return true;
+	return false;
+}
+
+/* A dead port's record stays until its lease ends, and harms nobody. */
+static void check_owners(const struct doctor *doctor, const struct link *link, json_object *answer)
+{
+	json_object *owners = json_object_object_get(answer, "owners"), *owner;
+	struct options options = link_options(doctor, link);
+	struct in6_addr gid;
+
+	if (failed_for(answer, SA_RESTRICTED))
+		found(WARNING, DUPLICATE_ADDRESS, link->name,
+		      "several ports claim %s, and the SA's trust policy hides which",
+		      record_get(answer, "dst"));
+	if (!owners)
+		return;
+	for_each_item(owner, owners) {
+		scan_gid(json_object_get_string(owner), &gid);
+		if (!is_ours(doctor, &gid) && has_path(&gid, &options))
+			found(FAULT, DUPLICATE_ADDRESS, link->name,
+			      "%s is also claimed by %s, which is up", record_get(answer, "dst"),
+			      json_object_get_string(owner));
+	}
+}
+
+static void check_claims(const struct doctor *doctor, const struct link *link,
+			 json_object *addresses)
+{
+	struct options options = link_options(doctor, link);
+	json_object *address, *answers, *answer;
+	struct targets own = {};
+
+	if (!module_knows(IB_AT_CMD_OWNER_GET))
+		return;
+	for_each_item(address, addresses)
+		if (own.count < CLAIMS_CHECKED)
+			targets_add(&own, &options, record_get(address, "addr"), BY_IP);
+	answers = ask_many(IB_AT_CMD_OWNER_GET, &own, &options);
+	for_each_item(answer, answers)
+		check_owners(doctor, link, answer);
+	json_object_put(answers);
+	free(own.list);
 }
 
 static void read_policy(const struct nlmsghdr *reply, void *context)
@@ -113,9 +165,11 @@ void check_published(const struct doctor *doctor, const struct link *link)
 	struct options options = link_options(doctor, link);
 
 	if (json_object_array_length(addresses)) {
-		answer = look_up_one(IB_AT_CMD_REVERSE, NULL, &link->gid, &options);
+		answer = ask_gid(IB_AT_CMD_REVERSE, &link->gid, &options);
 		if (failed_for(answer, NO_RECORD) || !lookup_failed(WARNING, link->name, answer))
 			compare(link, addresses, answer);
+		if (failed_for(answer, NO_RECORD) || !record_get(answer, "reason"))
+			check_claims(doctor, link, addresses);
 		json_object_put(answer);
 	}
 	json_object_put(addresses);

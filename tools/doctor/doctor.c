@@ -3,42 +3,47 @@
 
 #include "doctor/arp.h"
 #include "doctor/link.h"
+#include "doctor/neighbours.h"
 #include "doctor/peer.h"
 #include "doctor/report.h"
+#include "doctor/service.h"
+#include "local_end.h"
 
 #define DEFAULT_TIMEOUT_MS	3000
 #define RECENT_MINUTES		10
 
-/* Returns NULL, or why the peer's name has no address. */
-static const char *parse_arguments(struct doctor *doctor, char **argv)
+static void parse_arguments(struct doctor *doctor, char **argv)
 {
 	struct options *options = &doctor->options;
-	struct ip *peer = &doctor->peer;
-	const char *trouble = NULL;
+	unsigned int kind;
 
-	options_parse(options, argv, GID_OPTIONS | BIT(OPT_FROM));
-	if (options->word_count > 1)
-		die(EXIT_USAGE, "doctor takes one IP address at most");
+	options_parse(options, argv, (GID_OPTIONS & ~BIT(OPT_FRESH)) | BIT(OPT_FROM) |
+				     LIST_OPTIONS | SERVICE_OPTIONS);
 	if (!options->value[OPT_TIMEOUT])
 		options_set(options, OPT_TIMEOUT, DEFAULT_TIMEOUT_MS);
-	if (!options->word_count) {
-		if (options->from.family)
-			die(EXIT_USAGE, "from needs a peer's IP address");
-		return NULL;
-	}
-	if (!parse_numeric_ip(options->words[0], peer))
-		trouble = parse_host(options->words[0], options->from.family, peer);
-	if (!trouble)
-		bytes_text(&peer->bytes, ip_size(peer), doctor->peer_text);
-	return trouble;
+	kind = targets_take_kind(options, BY_GID | BY_LID);
+	/* With an interface, link-local text is an IP address. */
+	doctor->peers = targets_parse(options, kind ?: BY_IP | BY_GID |
+					       (options->value[OPT_DEV] ? 0 : GUESS_BY_PREFIX));
+	if (!doctor->peers.count && kind)
+		misused("%s is needed", kind == BY_GID ? "a GID" : "a LID");
+	if (!doctor->peers.count && options->given & (BIT(OPT_FROM) | SERVICE_OPTIONS))
+		misused("%s needs a peer's IP address",
+			options->from.family ? "from" : "a path's option");
+	local_end_choose(options, &doctor->peers, true);
+
+	doctor->needs_address = !doctor->peers.count;
+	for (size_t i = 0; i < doctor->peers.count; i++)
+		doctor->needs_address |= doctor->peers.list[i].by == BY_IP &&
+					 !is_link_local(&doctor->peers.list[i].ip);
 }
 
 /* The interface that was named or leads to the peer, or would if it were up; or NULL. */
-static const struct link *chosen_link(const struct doctor *doctor)
+static struct link *chosen_link(const struct doctor *doctor, const struct ip *peer)
 {
-	const struct ip *peer = &doctor->peer, *from = &doctor->options.from;
+	const struct ip *from = &doctor->options.from;
 	unsigned int dev = doctor->options.value[OPT_DEV] ?: peer->scope;
-	const struct link *link = link_by_index(doctor->links, dev);
+	struct link *link = link_by_index(doctor->links, dev);
 
 	if (link || !peer->family)
 		return link;
@@ -56,32 +61,52 @@ static const struct link *chosen_link(const struct doctor *doctor)
 	return link;
 }
 
-/* Another listener does no harm until ib_at should answer too. */
-static void check_ibacm(void)
+/* The interface that leads to @peer, or if that is not known all. Returns true if one works. */
+static bool check_way_out(const struct doctor *doctor, const struct ip *peer)
 {
-	unsigned int ours = read_number("/sys/module/ib_at/parameters/local_service") > 0;
+	static int any_works = -1;
+	struct link *link = chosen_link(doctor, peer);
 
-	if (path_listeners() <= ours)
-		passed("ibacm", "host", "no other service for path queries is seen");
-	else if (ours)
-		found(WARNING, IBACM_CONFLICT, "host",
-		      "another service, such as ibacm, races with ib_at to answer path queries");
-	else
-		found(NOTE, IBACM_RUNNING, "host",
-		      "another service, such as ibacm, answers rdma_cm's path queries");
+	if (link)
+		return check_link(doctor, link);
+	if (any_works < 0)
+		any_works = check_links(doctor);
+	return any_works;
+}
+
+/* A peer is left out if the way out of this host has a fault. */
+static void check_ways(const struct doctor *doctor, size_t *faulty, size_t *skipped)
+{
+	struct targets open = {};
+
+	for (size_t i = 0; i < doctor->peers.count; i++) {
+		const struct target *peer = &doctor->peers.list[i];
+
+		if ((check_way_out(doctor, &peer->ip) && doctor->module) || peer->failure)
+			targets_append(&open, peer);
+	}
+	ask_lids(&open, &doctor->options);
+	peer_findings_begin();
+	*faulty = check_peers(doctor, &open);
+	*skipped = doctor->peers.count - open.count;
+	peer_findings_end();
+	free(open.list);
 }
 
 /* A failure in the past is no fault now, so it gets only a note. */
 static void check_failures(const struct doctor *doctor, json_object *failures)
 {
-	const char *subject = doctor->peer.family ? doctor->peer_text : "host";
+	bool one_peer = doctor->peers.count == 1 && !doctor->peers.list->failure &&
+			!(doctor->peers.list->by & BY_LID);
+	char text[INET6_ADDRSTRLEN];
+	const char *subject = one_peer ? peer_subject(doctor->peers.list, text) : "host";
 	json_object *failure, *latest = NULL;
 	unsigned int count = 0;
 
 	for_each_item(failure, failures) {
 		if (record_number(failure, "age_ms") > RECENT_MINUTES * 60 * 1000 ||
 		    is_word(record_get(failure, "reason"), "cancelled") ||
-		    (doctor->peer.family && !is_word(record_get(failure, "dst"), subject)))
+		    (one_peer && !is_word(record_get(failure, "dst"), subject)))
 			continue;
 		latest = failure;
 		count++;
@@ -97,14 +122,14 @@ static void check_failures(const struct doctor *doctor, json_object *failures)
 
 int do_doctor(char **argv)
 {
-	struct doctor doctor = {};
-	const char *trouble = parse_arguments(&doctor, argv);
 	json_object *failures = must(json_object_new_array());
-	bool usable;
+	struct doctor doctor = {};
+	size_t faulty, skipped;
 
+	parse_arguments(&doctor, argv);
 	doctor.module = module_loaded();
-	doctor.ports = ports_read();
-	doctor.links = links_read();
+	doctor.ports = host_ports();
+	doctor.links = host_links();
 
 	if (doctor.module) {
 		passed("module", "ib_at", "loaded");
@@ -113,19 +138,19 @@ int do_doctor(char **argv)
 	} else {
 		found(FAULT, MODULE_MISSING, "ib_at", "the module is not loaded");
 	}
-	usable = check_links(&doctor, chosen_link(&doctor));
-	if (trouble)
-		found(FAULT, UNKNOWN_HOST, doctor.options.words[0], "%s", trouble);
-	else if (usable && doctor.module && doctor.peer.family)
-		check_peer(&doctor);
+	if (!doctor.peers.count) {
+		check_way_out(&doctor, &(struct ip){});
+		check_neighbour_tables();
+	}
+	check_ways(&doctor, &faulty, &skipped);
 	check_arp(&doctor);
 	if (doctor.module) {
-		check_ibacm();
+		check_service();
 		check_failures(&doctor, failures);
 	}
+	if (doctor.peers.count > 1)
+		summarise(doctor.peers.count, faulty, skipped);
 
 	json_object_put(failures);
-	links_free(doctor.links);
-	ports_free(doctor.ports);
 	return report_findings();
 }

@@ -5,6 +5,7 @@
 
 #include "doctor/ats.h"
 #include "doctor/link.h"
+#include "doctor/neighbours.h"
 #include "doctor/report.h"
 
 static bool check_state(const struct port *port, enum status severity)
@@ -24,6 +25,23 @@ static bool check_state(const struct port *port, enum status severity)
 	return true;
 }
 
+/*
+ * The SM may put another partition first, for IPoIB to work in. An interface that was
+ * made with the default P_Key, as a pod's often is, is then in the management partition.
+ */
+static bool found_wrong_pkey(const struct link *link, const struct port *port, enum status severity)
+{
+	uint16_t pkeys[PARTITIONS_MAX];
+
+	if (link->pkey != PKEY_DEFAULT || !port || !port_partitions(port, pkeys) ||
+	    pkeys[0] == PKEY_DEFAULT)
+		return false;
+	found(severity, WRONG_PKEY, link->name,
+	      "its P_Key 0x%04x is not the one that %s works in, 0x%04x", link->pkey, port->name,
+	      pkeys[0]);
+	return true;
+}
+
 static bool check_pkey(const struct link *link, const struct port *port, enum status severity)
 {
 	uint16_t pkey = port_pkey(port, link->pkey);
@@ -31,23 +49,36 @@ static bool check_pkey(const struct link *link, const struct port *port, enum st
 	if (pkey)
 		passed("pkey", link->name, "%s is a %s member of 0x%04x", port->name,
 		       pkey & PKEY_FULL ? "full" : "limited", link->pkey);
-	else
+	else if (!found_wrong_pkey(link, port, severity))
 		found(severity, NO_PKEY, link->name, "%s is no member of 0x%04x", port->name,
 		      link->pkey);
 	return pkey;
 }
 
+/*
+ * The SA is asked in the default partition, where two limited members cannot talk. No
+ * unprivileged query tells the SM's membership; but with carrier, IPoIB has reached it.
+ */
+static bool is_cut_off(const struct link *link, const struct port *port)
+{
+	return port && !link->carrier &&
+	       port_pkey(port, PKEY_DEFAULT) == (PKEY_DEFAULT & ~PKEY_FULL);
+}
+
 /* Asks for the path to ourselves. A limited member has none, but that is an answer too. */
-static bool check_sa(const struct doctor *doctor, const struct link *link, const char *subject,
+static bool check_sa(const struct doctor *doctor, const struct link *link, const struct port *port,
 		     enum status severity)
 {
 	struct options options = link_options(doctor, link);
-	json_object *answer;
-	bool works;
+	json_object *answer = ask_gid(IB_AT_CMD_PATH, &link->gid, &options);
+	const char *subject = port ? port->name : link->name;
+	bool works = false;
 
-	options_set(&options, OPT_FRESH, 0);
-	answer = look_up_one(IB_AT_CMD_PATH, NULL, &link->gid, &options);
-	works = failed_for(answer, NO_PATH) || !lookup_failed(severity, subject, answer);
+	if (failed_for(answer, SA_SILENT) && is_cut_off(link, port))
+		found(severity, SM_LIMITED, subject,
+		      "the SA is silent: most likely this port and the SM's are both limited members of 0x7fff");
+	else
+		works = failed_for(answer, NO_PATH) || !lookup_failed(severity, subject, answer);
 	if (works)
 		passed("sa", subject, "the SA answers");
 	json_object_put(answer);
@@ -65,14 +96,14 @@ static bool check_port(const struct doctor *doctor, const struct link *link, enu
 	}
 	/* If sysfs hides the port, the module still tells what is wrong with it. */
 	if (!port)
-		return !doctor->module || check_sa(doctor, link, link->name, severity);
+		return !doctor->module || check_sa(doctor, link, NULL, severity);
 
 	if (port->verdict == UNCHECKED)
 		port->verdict = check_state(port, severity) ? ACTIVE : BROKEN;
 	if (port->verdict == BROKEN || !check_pkey(link, port, severity))
 		return false;
 	if (port->verdict == ACTIVE && doctor->module)
-		port->verdict = check_sa(doctor, link, port->name, severity) ? ANSWERED : BROKEN;
+		port->verdict = check_sa(doctor, link, port, severity) ? ANSWERED : BROKEN;
 	return port->verdict != BROKEN;
 }
 
@@ -90,8 +121,10 @@ static bool check_ipoib(const struct doctor *doctor, const struct link *link)
 	if (!link->up) {
 		found(FAULT, INTERFACE_DOWN, link->name, "the interface is down");
 	} else if (!link->carrier) {
-		found(FAULT, NO_CARRIER, link->name, "IPoIB has not joined its broadcast group");
-	} else if (!has_address(link) && !link->slave && !is_link_local(&doctor->peer)) {
+		if (!found_wrong_pkey(link, port_with_guid(doctor->ports, &link->gid), FAULT))
+			found(FAULT, NO_CARRIER, link->name,
+			      "IPoIB has not joined its broadcast group");
+	} else if (!has_address(link) && !link->slave && doctor->needs_address) {
 		found(FAULT, NO_ADDRESS, link->name, "the interface has no IP address");
 	} else {
 		passed("ipoib", link->name, "up, with carrier");
@@ -100,40 +133,16 @@ static bool check_ipoib(const struct doctor *doctor, const struct link *link)
 	return false;
 }
 
-/*
- * A group's hardware address is made when it is joined. IPoIB ignores those from before
- * the SM changed its P_Key, and so hears no neighbour solicitation. ARP needs no group.
- */
-static void check_multicast(const struct link *link)
+/* Once, however many peers it leads to. Returns true if it works. */
+bool check_link(const struct doctor *doctor, struct link *link)
 {
-	struct groups groups = groups_read(link->ifindex);
-	const struct ip *deaf = NULL;
-	char text[INET6_ADDRSTRLEN];
-	uint16_t old = 0;
-
-	for (const struct address *own = link->addresses; own; own = own->next) {
-		uint16_t stale;
-
-		if (own->ip.family != AF_INET6 || (deaf && !is_link_local(deaf)))
-			continue;
-		stale = stale_group_pkey(&groups, &own->ip.bytes, link->pkey);
-		if (stale) {
-			deaf = &own->ip;
-			old = stale;
-		}
-	}
-	free(groups.list);
-	if (deaf)
-		found(is_link_local(deaf) ? WARNING : FAULT, STALE_MULTICAST, link->name,
-		      "its multicast groups have the old P_Key 0x%04x, not 0x%04x, so no peer finds %s",
-		      old, link->pkey, bytes_text(&deaf->bytes, ip_size(deaf), text));
-}
-
-static bool check_link(const struct doctor *doctor, const struct link *link)
-{
+	if (link->verdict != UNSEEN)
+		return link->verdict == USABLE;
+	link->verdict = UNUSABLE;
 	if (!check_port(doctor, link, FAULT) || !check_ipoib(doctor, link))
 		return false;
-	check_multicast(link);
+	link->verdict = USABLE;
+	check_discovery(link);
 	/* A bond that works without one of its ports has lost only its spare. */
 	for (const struct link *slave = doctor->links; slave; slave = slave->next)
 		if (slave->master == link->ifindex)
@@ -175,16 +184,14 @@ static bool in_scope(const struct doctor *doctor, const struct link *link)
 	return !link->slave && (!dev || link->master == dev);
 }
 
-/* All that are in use, unless @only is given. Returns true if one works. */
-bool check_links(const struct doctor *doctor, const struct link *only)
+/* All that are in use. Returns true if one works. */
+bool check_links(const struct doctor *doctor)
 {
 	char name[IF_NAMESIZE];
-	const struct link *link;
 	bool usable = false;
+	struct link *link;
 	int best = -1;
 
-	if (only)
-		return check_link(doctor, only);
 	for (link = doctor->links; link; link = link->next)
 		if (in_scope(doctor, link) && promise(doctor, link) > best)
 			best = promise(doctor, link);
@@ -199,7 +206,7 @@ bool check_links(const struct doctor *doctor, const struct link *only)
 			continue;
 		if (promise(doctor, link) == best)
 			usable |= check_link(doctor, link);
-		else
+		else if (link->verdict == UNSEEN)
 			found(NOTE, UNUSED, link->name, "it has no IP address, and is not checked");
 	}
 	return usable;

@@ -4,6 +4,7 @@
 
 #include "doctor/context.h"
 
-bool check_links(const struct doctor *doctor, const struct link *only);
+bool check_link(const struct doctor *doctor, struct link *link);
+bool check_links(const struct doctor *doctor);
 
 #endif

@@ -1,145 +1,226 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The way to one peer: route, neighbour, ATS record and path. */
+/*
+ * The way to peers: route, neighbour, ATS record and path. Each question goes to all
+ * peers at once, so that a thousand dead ones take no longer than one.
+ */
 
-#include <string.h>
+#include <stdio.h>
 
+#include "doctor/causes.h"
+#include "doctor/paths.h"
 #include "doctor/peer.h"
 #include "doctor/report.h"
 
-/* Returns false if it is in doubt which port has the address. */
-static bool check_record(const struct doctor *doctor, const char *arp_gid)
-{
-	struct options options = doctor->options;
-	const char *peer = doctor->peer_text;
-	json_object *answer;
-	bool agree = true;
+/* In the order asked. The cache must be read before a fresh answer replaces it. */
+enum question { HELD, CACHED, FRESH, CLAIMED, PUBLISHED, QUESTIONS };
 
-	options_set(&options, OPT_VIA, IB_AT_VIA_ATS);
-	answer = look_up_one(IB_AT_CMD_RESOLVE, &doctor->peer, NULL, &options);
-	if (!lookup_failed(WARNING, peer, answer)) {
-		agree = is_word(record_get(answer, "dgid"), arp_gid);
-		if (agree)
-			passed("ats", peer, "its record agrees with ARP");
-		else
-			found(FAULT, ATS_MISMATCH, peer, "ARP gives %s, but ATS gives %s", arp_gid,
-			      record_get(answer, "dgid"));
-	}
-	json_object_put(answer);
-	return agree;
-}
-
-/* The questions to compare: the plain one, and each that the cache has an answer to. */
-struct questions {
-	struct in6_addr gid;
-	struct options *options;
-	size_t count;
+/* An answer is NULL if the question did not apply. */
+struct peer {
+	const struct target *target;
+	struct json_object *answers[QUESTIONS];
 };
 
-static void copy_option(struct options *options, enum option option, const struct nlattr *attr)
+static bool succeeded(json_object *answer)
 {
-	if (attr)
-		options_set(options, option, attr_number(attr));
+	return answer && !record_get(answer, "reason");
 }
 
-static void read_entry(const struct nlmsghdr *entry, void *context)
+/* Nobody publishes a link-local address. */
+static bool applies(const struct peer *peer, enum question question)
 {
-	const void *dgid = mnl_attr_get_payload(reply_attr(entry, IB_AT_A_DGID));
-	struct questions *questions = context;
-	struct options options = questions->options[0];
+	const struct target *target = peer->target;
 
-	copy_option(&options, OPT_SERVICE_ID, reply_attr(entry, IB_AT_A_SERVICE_ID));
-	copy_option(&options, OPT_QOS, reply_attr(entry, IB_AT_A_QOS_CLASS));
-	copy_option(&options, OPT_TCLASS, reply_attr(entry, IB_AT_A_TRAFFIC_CLASS));
-	if (memcmp(dgid, &questions->gid, sizeof(questions->gid)) ||
-	    options.given == questions->options[0].given)
-		return;
-	questions->options = must(reallocarray(questions->options, questions->count + 1,
-					       sizeof(options)));
-	questions->options[questions->count++] = options;
-}
-
-static bool path_changed(const char *peer, json_object *cached, json_object *fresh)
-{
-	static const char * const keys[] = {
-		"dlid", "slid", "sl", "mtu", "rate", "hop_limit", "tclass", "packet_life",
-	};
-
-	if (!record_number(cached, "cached") || record_get(fresh, "reason"))
+	if (target->failure)
 		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		const char *old = record_get(cached, keys[i]) ?: "-";
-		const char *new = record_get(fresh, keys[i]) ?: "-";
+	if (target->by != BY_IP)
+		return question == CACHED || question == FRESH ||
+		       (question == PUBLISHED && succeeded(peer->answers[FRESH]));
+	if (question == CLAIMED)
+		return succeeded(peer->answers[FRESH]) && !is_link_local(&target->ip) &&
+		       record_is(peer->answers[FRESH], "via", "arp");
+	if (question == FRESH && record_is(peer->answers[HELD], "stage", "ats"))
+		return true;
+	return question == HELD || (question != PUBLISHED && succeeded(peer->answers[HELD]));
+}
 
-		if (strcmp(old, new)) {
-			found(FAULT, PATH_DIFFERS, peer, "the cache had %s %s, but the SA gives %s",
-			      keys[i], old, new);
-			return true;
-		}
+static void ask_peers(const struct doctor *doctor, struct peer *peers, size_t count,
+		      enum question question)
+{
+	static const uint8_t commands[QUESTIONS] = {
+		[HELD] = IB_AT_CMD_RESOLVE, [CACHED] = IB_AT_CMD_PATH, [FRESH] = IB_AT_CMD_PATH,
+		[CLAIMED] = IB_AT_CMD_RESOLVE, [PUBLISHED] = IB_AT_CMD_REVERSE,
+	};
+	struct options options = doctor->options;
+	struct targets asked = {};
+	json_object *answers;
+	size_t next = 0;
+
+	options_set(&options, question > CACHED ? OPT_FRESH : OPT_NO_CONFIRM, 0);
+	if (question == CLAIMED)
+		options_set(&options, OPT_VIA, IB_AT_VIA_ATS);
+	for (size_t i = 0; i < count; i++)
+		if (applies(&peers[i], question))
+			targets_append(&asked, peers[i].target);
+	answers = ask_many(commands[question], &asked, &options);
+	for (size_t i = 0; i < count; i++)
+		if (applies(&peers[i], question))
+			peers[i].answers[question] =
+				json_object_get(json_object_array_get_idx(answers, next++));
+	json_object_put(answers);
+	free(asked.list);
+}
+
+/* A peer that publishes nothing at all has ats_publish=0, or no ib_at: its operator's choice. */
+static bool publishes_nothing(const struct doctor *doctor, json_object *fresh)
+{
+	const struct link *link = link_by_name(doctor->links, record_get(fresh, "dev"));
+	struct options options;
+	json_object *answer;
+	struct in6_addr gid;
+	bool nothing;
+
+	if (!link)
+		return false;
+	options = link_options(doctor, link);
+	scan_gid(record_get(fresh, "dgid"), &gid);
+	answer = ask_gid(IB_AT_CMD_REVERSE, &gid, &options);
+	nothing = failed_for(answer, NO_RECORD);
+	json_object_put(answer);
+	return nothing;
+}
+
+/* Returns false if it is in doubt which port has the address. */
+static bool check_record(const struct doctor *doctor, const struct peer *peer, const char *subject)
+{
+	json_object *claimed = peer->answers[CLAIMED], *fresh = peer->answers[FRESH];
+	bool by_choice = failed_for(claimed, NO_RECORD) && publishes_nothing(doctor, fresh);
+
+	if (lookup_failed(by_choice ? NOTE : WARNING, subject, claimed))
+		return true;
+	if (record_is(claimed, "dgid", record_get(fresh, "dgid"))) {
+		passed("ats", subject, "its record agrees with ARP");
+		return true;
 	}
+	found(FAULT, ATS_MISMATCH, subject, "ARP gives %s, but ATS gives %s",
+	      record_get(fresh, "dgid"), record_get(claimed, "dgid"));
 	return false;
 }
 
-/* Only the plain question must have a path: a cached one may be for another port. */
-static bool check_path(const struct doctor *doctor, struct options options, bool plain)
+static void check_addresses(json_object *published, const char *subject)
 {
-	const char *peer = doctor->peer_text;
-	json_object *cached, *fresh;
-	bool good;
+	json_object *addrs = json_object_object_get(published, "addrs");
 
-	cached = look_up_one(IB_AT_CMD_PATH, &doctor->peer, NULL, &options);
-	options_set(&options, OPT_FRESH, 0);
-	if (record_number(cached, "cached"))
-		fresh = look_up_one(IB_AT_CMD_PATH, &doctor->peer, NULL, &options);
+	if (!lookup_failed(failed_for(published, NO_RECORD) ? NOTE : WARNING, subject, published))
+		passed("ats", subject, "it publishes %s%s",
+		       json_object_get_string(json_object_array_get_idx(addrs, 0)),
+		       json_object_array_length(addrs) > 1 ? ", and more" : "");
+}
+
+/* If @answer is a failure, makes it a finding, and looks for its cause. */
+static bool failed(const struct doctor *doctor, const struct peer *peer, const char *subject,
+		   json_object *answer)
+{
+	const struct link *link = link_by_name(doctor->links, record_get(answer, "dev"));
+	struct in6_addr gid = peer->target->gid;
+
+	if (!lookup_failed(FAULT, subject, answer))
+		return false;
+	if (succeeded(peer->answers[HELD]))
+		scan_gid(record_get(peer->answers[HELD], "dgid"), &gid);
+	if (link && failed_for(answer, NO_ARP_REPLY))
+		explain_no_arp_reply(doctor, link, &peer->target->ip, subject);
+	if (link && failed_for(answer, NO_PATH) && !IN6_IS_ADDR_UNSPECIFIED(&gid))
+		explain_no_path(doctor, link, &gid, subject);
+	return true;
+}
+
+/* Returns false if the path is not worth checking. */
+static bool check_address(const struct doctor *doctor, const struct peer *peer, const char *subject)
+{
+	json_object *held = peer->answers[HELD], *fresh = peer->answers[FRESH];
+	const char *gid = record_get(succeeded(fresh) ? fresh : held, "dgid");
+
+	/* What ATS lacked may have been cached. */
+	if (!succeeded(held) && fresh)
+		held = fresh;
+	if (failed(doctor, peer, subject, held))
+		return false;
+	passed("route", subject, "by %s, from %s", record_get(held, "dev") ?: "-",
+	       record_get(held, "src"));
+	if (!succeeded(fresh) && !failed_for(fresh, NO_PATH))
+		return true;
+
+	if (record_is(held, "via", "local"))
+		passed("neighbour", subject, "the address is this host's own");
+	else if (record_is(held, "via", "ats"))
+		passed("ats", subject, "behind an IP gateway; its record gives %s", gid);
+	else if (record_is(held, "dgid", gid))
+		passed("neighbour", subject, "ARP gives %s", gid);
 	else
-		fresh = json_object_get(cached);
-
-	good = !path_changed(peer, cached, fresh) && !(plain && lookup_failed(FAULT, peer, fresh));
-	if (good && plain)
-		passed("path", peer, "LID %s, SL %s, MTU %s, %s Gb/s", record_get(fresh, "dlid"),
-		       record_get(fresh, "sl"), record_get(fresh, "mtu") ?: "-",
-		       record_get(fresh, "rate") ?: "-");
-	json_object_put(cached);
-	json_object_put(fresh);
-	return good;
+		found(FAULT, STALE_NEIGHBOUR, subject,
+		      "the neighbour table had %s, but ARP gives %s", record_get(held, "dgid"),
+		      gid);
+	return !peer->answers[CLAIMED] || check_record(doctor, peer, subject);
 }
 
-static void check_paths(const struct doctor *doctor, const char *gid)
+/* How findings name it. */
+const char *peer_subject(const struct target *target, char text[INET6_ADDRSTRLEN])
 {
-	struct questions questions = { .count = 1 };
-
-	scan_gid(gid, &questions.gid);
-	questions.options = must(malloc(sizeof(*questions.options)));
-	questions.options[0] = doctor->options;
-	request_dump(IB_AT_CMD_CACHE_GET, read_entry, &questions);
-	for (size_t i = 0; i < questions.count; i++)
-		if (!check_path(doctor, questions.options[i], !i))
-			break;
-	free(questions.options);
-}
-
-static void check_resolved(const struct doctor *doctor, json_object *answer)
-{
-	const char *gid = record_get(answer, "dgid"), *via = record_get(answer, "via");
-	const char *peer = doctor->peer_text;
-
-	passed("route", peer, "by %s, from %s", record_get(answer, "dev") ?: "-",
-	       record_get(answer, "src"));
-	if (is_word(via, "ats"))
-		passed("ats", peer, "behind an IP gateway; its record gives %s", gid);
-	if (is_word(via, "arp")) {
-		passed("neighbour", peer, "ARP gives %s", gid);
-		/* Nobody publishes a link-local address. */
-		if (!is_link_local(&doctor->peer) && !check_record(doctor, gid))
-			return;
+	if (target->by & BY_LID) {
+		sprintf(text, "lid %u", target->lid);
+		return text;
 	}
-	check_paths(doctor, gid);
+	if (target->failure)
+		return target->text;
+	if (target->by == BY_IP)
+		return bytes_text(&target->ip.bytes, ip_size(&target->ip), text);
+	return bytes_text(&target->gid, sizeof(target->gid), text);
 }
 
-void check_peer(const struct doctor *doctor)
+static void check_peer(const struct doctor *doctor, const struct peer *peer,
+		       json_object *service_entries)
 {
-	json_object *answer = look_up_one(IB_AT_CMD_RESOLVE, &doctor->peer, NULL, &doctor->options);
+	json_object *cached = peer->answers[CACHED], *fresh = peer->answers[FRESH];
+	char text[INET6_ADDRSTRLEN];
+	const char *subject = peer_subject(peer->target, text);
 
-	if (!lookup_failed(FAULT, doctor->peer_text, answer))
-		check_resolved(doctor, answer);
-	json_object_put(answer);
+	if (peer->target->failure) {
+		lookup_failed(FAULT, subject, peer->target->failure);
+		return;
+	}
+	if (peer->target->by & BY_LID)
+		passed("lid", subject, "it is %s", record_get(fresh, "gid"));
+	if ((peer->answers[HELD] && !check_address(doctor, peer, subject)) ||
+	    failed(doctor, peer, subject, fresh))
+		return;
+	if (peer->answers[PUBLISHED])
+		check_addresses(peer->answers[PUBLISHED], subject);
+	/* After a stale neighbour entry, the cached path is another port's. */
+	if (!record_is(cached, "dgid", record_get(fresh, "dgid")))
+		cached = NULL;
+	check_paths(doctor, subject, cached, fresh, service_entries);
+}
+
+/* Returns how many have a fault. */
+size_t check_peers(const struct doctor *doctor, const struct targets *targets)
+{
+	struct peer *peers = must(calloc(targets->count + 1, sizeof(*peers)));
+	json_object *entries = doctor->module && targets->count ? service_entries_read() : NULL;
+	size_t faulty = 0;
+
+	for (size_t i = 0; i < targets->count; i++)
+		peers[i].target = &targets->list[i];
+	for (enum question question = 0; question < QUESTIONS; question++)
+		ask_peers(doctor, peers, targets->count, question);
+	for (size_t i = 0; i < targets->count; i++) {
+		size_t before = faults_found();
+
+		check_peer(doctor, &peers[i], entries);
+		faulty += faults_found() > before;
+		for (enum question question = 0; question < QUESTIONS; question++)
+			json_object_put(peers[i].answers[question]);
+	}
+	json_object_put(entries);
+	free(peers);
+	return faulty;
 }

@@ -4,6 +4,7 @@
 
 #include "doctor/context.h"
 
-void check_peer(const struct doctor *doctor);
+const char *peer_subject(const struct target *target, char text[INET6_ADDRSTRLEN]);
+size_t check_peers(const struct doctor *doctor, const struct targets *targets);
 
 #endif

@@ -3,7 +3,6 @@
 
 #include <stdio.h>
 
-#include "host_files.h"
 #include "doctor/report.h"
 
 /* A fault that the module finds has the name of the module's reason. */
@@ -70,11 +69,11 @@ static const struct {
 	[ATS_MISMATCH] = { "ats-mismatch", "ats",
 		"Look for ARP flux on the peer, a duplicate address or an old neighbour entry." },
 	[NO_PATH] = { "no-path", "path",
-		"Check that the peer's port is up and in the partition, or has a prefix route." },
+		"Run \"ibat doctor\" on the peer. If that is well, read the SM's log." },
 	[PATH_DIFFERS] = { "path-differs", "path",
 		"This entry is now replaced. Run \"ibat cache flush IP\" for others; reconnect." },
 	[LOOKUP_FAILED] = { "lookup-failed", "lookup",
-		"Find the reason under \"Why a request failed\" in operating.md." },
+		"Find the reason under \"Why a request failed\" in reference.md." },
 	[ARP_FLUX] = { "arp-flux", "sysctl",
 		"Set net.ipv4.conf.all.arp_ignore=1, and no higher value on the interface." },
 	[ARP_ANNOUNCE] = { "arp-announce", "sysctl",
@@ -94,6 +93,32 @@ static const struct {
 		"See sa_enhanced_trust_model in the SM. Under it, give an address to one port." },
 	[ATS_LIMIT] = { "ats-limit", "ats",
 		"Raise sa_etm_max_num_srvcs in the SM, or remove addresses." },
+	[SM_LIMITED] = { "sm-limited", "pkey",
+		"Add SELF=full to the default partition in the SM. If it is there, check the SM." },
+	[WRONG_PKEY] = { "wrong-pkey", "pkey",
+		"Make the interface anew with that P_Key; for a pod, in its network's settings." },
+	[ARP_OFF] = { "arp-off", "neighbour", "Run \"ip link set INTERFACE arp on\"." },
+	[NO_SOLICIT] = { "no-solicit", "sysctl", "Set it to 3, the default." },
+	[TENTATIVE] = { "tentative", "neighbour", "Wait; if it stays so, lower dad_transmits." },
+	[DUPLICATE_ADDRESS] = { "duplicate-address", "address",
+		"Leave the address on one port. \"ibat reverse GID\" helps to name the other." },
+	[STALE_NEIGHBOUR] = { "stale-neighbour", "neighbour",
+		"It is now replaced; reconnect. Announce a moved address with \"arping -U\"." },
+	[ARP_IGNORED] = { "arp-ignored", "neighbour",
+		"On the peer, run \"ibat doctor OUR-IP\"; then see its firewall and tc filters." },
+	[PEER_GONE] = { "peer-gone", "neighbour",
+		"Its port is down or has left the partition. Run \"ibat doctor\" on the peer." },
+	[OTHER_PARTITION] = { "other-partition", "pkey",
+		"Use an interface in that partition, or move the peer into this one." },
+	[OTHER_SUBNET] = { "other-subnet", "path",
+		"Correct the GID, or give the SM a router and a prefix route to that subnet." },
+	[PATH_RESTRICTED] = { "path-restricted", "path",
+		"Ask for a smaller MTU, or correct this service's level in the SM's QoS policy." },
+	[UNKNOWN_LID] = { "unknown-lid", "lid",
+		"Its port is down, has another LID now, or shares no partition with this one." },
+	[SERVICE_HANDS_BACK] = { "service-hands-back", "service",
+		"The kernel asks the SA for those. Look the counter up in local-service.md." },
+	[PEERS_FAILED] = { "peers-failed", "summary", "Run \"ibat doctor PEER\" for details." },
 };
 
 static const char * const statuses[] = {
@@ -102,6 +127,13 @@ static const char * const statuses[] = {
 
 static json_object *findings;
 static const char *first_fault;
+static size_t fault_count;
+/* Which findings are about peers. If @brief, a table has only their warnings and faults. */
+static struct {
+	size_t first;
+	size_t end;
+	bool brief;
+} peer_findings;
 
 /* Every finding has every key. */
 static json_object *add_finding(const char *check, enum status status, const char *subject,
@@ -142,8 +174,48 @@ void found(enum status status, enum fault fault, const char *subject, const char
 	va_end(args);
 	record_set(finding, "fault", faults[fault].name);
 	record_set(finding, "advice", faults[fault].advice);
-	if (status == FAULT && !first_fault)
+	if (status == FAULT && !fault_count++)
 		first_fault = faults[fault].name;
+}
+
+size_t faults_found(void)
+{
+	return fault_count;
+}
+
+void peer_findings_begin(void)
+{
+	peer_findings.first = json_object_array_length(findings);
+}
+
+void peer_findings_end(void)
+{
+	peer_findings.end = json_object_array_length(findings);
+}
+
+void summarise(size_t peers, size_t faulty, size_t skipped)
+{
+	char *text = format_text("%zu peers: %zu without a fault, %zu with one, %zu not checked",
+				 peers, peers - faulty - skipped, faulty, skipped);
+	const char *separator = ";";
+
+	for (enum fault fault = 0; fault < FAULTS; fault++) {
+		size_t count = 0;
+
+		for (size_t i = peer_findings.first; i < peer_findings.end; i++)
+			count += record_is(json_object_array_get_idx(findings, i), "fault",
+					   faults[fault].name);
+		if (!count)
+			continue;
+		append_text(&text, "%s %s %zu", separator, faults[fault].name, count);
+		separator = ",";
+	}
+	if (faulty || skipped)
+		found(FAULT, PEERS_FAILED, "peers", "%s", text);
+	else
+		passed("summary", "peers", "%s", text);
+	peer_findings.brief = true;
+	free(text);
 }
 
 bool failed_for(json_object *answer, enum fault fault)
@@ -171,23 +243,27 @@ bool lookup_failed(enum status status, const char *subject, json_object *answer)
 /* In a table, a fault's name and advice get a row below its message. */
 static json_object *table_rows(void)
 {
-	json_object *rows = must(json_object_new_array()), *finding;
+	json_object *rows = must(json_object_new_array());
 
-	for_each_item(finding, findings) {
-		char text[2 * LINE_SIZE];
-		json_object *row;
+	for (size_t i = 0; i < json_object_array_length(findings); i++) {
+		json_object *finding = json_object_array_get_idx(findings, i), *row;
+		char *text;
 
+		if (peer_findings.brief && i >= peer_findings.first && i < peer_findings.end &&
+		    (record_is(finding, "status", "ok") || record_is(finding, "status", "note")))
+			continue;
 		json_object_array_add(rows, json_object_get(finding));
 		if (!record_get(finding, "fault"))
 			continue;
-		snprintf(text, sizeof(text), "[%s] %s", record_get(finding, "fault"),
-			 record_get(finding, "advice"));
+		text = format_text("[%s] %s", record_get(finding, "fault"),
+				   record_get(finding, "advice"));
 		row = must(json_object_new_object());
 		record_set(row, "status", "");
 		record_set(row, "check", "");
 		record_set(row, "subject", "");
 		record_set(row, "message", text);
 		json_object_array_add(rows, row);
+		free(text);
 	}
 	json_object_put(findings);
 	return rows;

@@ -13,7 +13,10 @@ enum fault {
 	NOT_INFINIBAND, SOURCE_NOT_LOCAL, NO_ARP_REPLY, BAD_NEIGHBOUR, NEIGHBOURS_FULL,
 	LIMITED_MEMBER, NO_RECORD, AMBIGUOUS, ATS_MISMATCH, NO_PATH, PATH_DIFFERS, LOOKUP_FAILED,
 	ARP_FLUX, ARP_ANNOUNCE, ARP_UNANSWERED, IBACM_RUNNING, IBACM_CONFLICT, RECENT_FAILURES,
-	NO_GUID, STALE_MULTICAST, SA_RESTRICTED, ATS_LIMIT, FAULTS
+	NO_GUID, STALE_MULTICAST, SA_RESTRICTED, ATS_LIMIT, SM_LIMITED, WRONG_PKEY, ARP_OFF,
+	NO_SOLICIT, TENTATIVE, DUPLICATE_ADDRESS, STALE_NEIGHBOUR, ARP_IGNORED, PEER_GONE,
+	OTHER_PARTITION, OTHER_SUBNET, PATH_RESTRICTED, UNKNOWN_LID, SERVICE_HANDS_BACK,
+	PEERS_FAILED, FAULTS
 };
 
 ATTRIBUTE(format(printf, 3, 4))
@@ -22,6 +25,10 @@ ATTRIBUTE(format(printf, 4, 5))
 void found(enum status status, enum fault fault, const char *subject, const char *format, ...);
 bool lookup_failed(enum status status, const char *subject, json_object *answer);
 bool failed_for(json_object *answer, enum fault fault);
+size_t faults_found(void);
+void peer_findings_begin(void);
+void peer_findings_end(void);
+void summarise(size_t peers, size_t faulty, size_t skipped);
 int report_findings(void);
 
 #endif

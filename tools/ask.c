@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Putting targets to the module, as many at once as it takes. */
+
+#include <linux/genetlink.h>
+#include <unistd.h>
+
+#include "ask.h"
+
+/* Replies come in the order of the targets; @next is the first without one. */
+struct batch {
+	uint8_t cmd;
+	const struct targets *targets;
+	const struct options *options;
+	size_t next;
+	bool confirm;
+	answer_fn each;
+	void *context;
+};
+
+static void put_target(struct nlmsghdr *request, const struct target *target)
+{
+	struct nlattr *nest = mnl_attr_nest_start(request, IB_AT_A_TARGET);
+
+	if (target->by & BY_IP)
+		mnl_attr_put(request, IB_AT_A_DST, ip_size(&target->ip), &target->ip.bytes);
+	if (target->ip.scope)
+		mnl_attr_put_u32(request, IB_AT_A_SCOPE, target->ip.scope);
+	if (target->by & BY_GID)
+		mnl_attr_put(request, IB_AT_A_DGID, sizeof(target->gid), &target->gid);
+	if (target->by & BY_MAC)
+		mnl_attr_put(request, IB_AT_A_MAC, sizeof(target->mac), target->mac);
+	if (target->by == BY_LID)
+		mnl_attr_put_u16(request, IB_AT_A_DLID, target->lid);
+	mnl_attr_nest_end(request, nest);
+}
+
+/* What was asked, which the kernel does not repeat after a failure. */
+static json_object *target_record(const struct target *target)
+{
+	json_object *record = must(json_object_new_object());
+
+	if (target->by & BY_IP && target->failure)
+		record_set(record, "dst", target->text);
+	else if (target->by & BY_IP)
+		record_set_bytes(record, "dst", &target->ip.bytes, ip_size(&target->ip));
+	if (target->name)
+		record_set(record, "name", target->name);
+	if (target->by & BY_LID)
+		record_set_number(record, "lid", target->lid);
+	if (target->by & BY_GID)
+		record_set_bytes(record, "gid", &target->gid, sizeof(target->gid));
+	if (target->by & BY_MAC)
+		record_set_bytes(record, "mac", target->mac, sizeof(target->mac));
+	return record;
+}
+
+static void skip_failed(struct batch *batch)
+{
+	while (batch->next < batch->targets->count && batch->targets->list[batch->next].failure) {
+		const struct target *target = &batch->targets->list[batch->next++];
+		json_object *record = target_record(target);
+
+		record_merge(record, target->failure);
+		batch->each(target, record, NULL, batch->context);
+	}
+}
+
+static void set_list(json_object *record, const char *key, const struct nlmsghdr *reply,
+		     uint16_t type)
+{
+	json_object *list = must(json_object_new_array());
+	const struct nlattr *attr;
+
+	mnl_attr_for_each(attr, reply, GENL_HDRLEN) {
+		char text[INET6_ADDRSTRLEN];
+
+		if (mnl_attr_get_type(attr) != type)
+			continue;
+		bytes_text(mnl_attr_get_payload(attr), mnl_attr_get_payload_len(attr), text);
+		json_object_array_add(list, must(json_object_new_string(text)));
+	}
+	json_object_object_add(record, key, list);
+}
+
+static void complete_answer(uint8_t cmd, const struct target *target, json_object *record,
+			    const struct nlmsghdr *reply)
+{
+	if (cmd == IB_AT_CMD_OWNER_GET)
+		set_list(record, "owners", reply, IB_AT_A_OWNER);
+	if (target->by & BY_IP)
+		record_default_false(record, "connected_mode");
+	if (cmd == IB_AT_CMD_PATH || cmd == IB_AT_CMD_REVERSE) {
+		record_default_false(record, "cached");
+		record_default_false(record, "stale");
+	}
+	if (cmd == IB_AT_CMD_PATH)
+		record_default_false(record, "confirmed");
+	if (cmd == IB_AT_CMD_REVERSE) {
+		json_object_object_del(record, "addr");
+		json_object_object_del(record, "dgid");
+		set_list(record, "addrs", reply, IB_AT_A_ADDR);
+	}
+}
+
+static void read_reply(const struct nlmsghdr *reply, void *context)
+{
+	struct batch *batch = context;
+	const struct target *target = &batch->targets->list[batch->next++];
+	json_object *record = target_record(target);
+
+	record_fill(record, reply);
+	if (!reply_attr(reply, IB_AT_A_ERRNO))
+		complete_answer(batch->cmd, target, record, reply);
+	batch->each(target, record, reply, batch->context);
+	skip_failed(batch);
+}
+
+static struct nlmsghdr *next_request(const struct batch *batch, unsigned int room)
+{
+	struct nlmsghdr *request = request_new(batch->cmd, NLM_F_DUMP);
+
+	options_put(request, batch->options);
+	if (batch->confirm)
+		mnl_attr_put(request, IB_AT_A_CONFIRM, 0, "");
+	for (size_t i = batch->next; i < batch->targets->count && room; i++) {
+		if (batch->targets->list[i].failure)
+			continue;
+		put_target(request, &batch->targets->list[i]);
+		room--;
+	}
+	return request;
+}
+
+/* @each gets no reply with a target that had failed before. */
+void ask_each(uint8_t cmd, const struct targets *targets, const struct options *options,
+	      answer_fn each, void *context)
+{
+	unsigned int room = geteuid() ? IB_AT_MAX_USER_TARGETS : IB_AT_MAX_TARGETS;
+	struct batch batch = {
+		.cmd = cmd,
+		.targets = targets,
+		.options = options,
+		.confirm = cmd == IB_AT_CMD_PATH && !(options->given & BIT(OPT_NO_CONFIRM)),
+		.each = each,
+		.context = context,
+	};
+
+	skip_failed(&batch);
+	while (batch.next < targets->count) {
+		int ret = request_try(next_request(&batch, room), read_reply, &batch);
+
+		/* Root in a container is no administrator. */
+		if (ret == -E2BIG && room > IB_AT_MAX_USER_TARGETS)
+			room = IB_AT_MAX_USER_TARGETS;
+		/* After an upgrade, the module that is loaded may be too old to confirm. */
+		else if (ret == -EINVAL && batch.confirm)
+			batch.confirm = false;
+		else if (ret)
+			request_failed(ret);
+	}
+}
+
+static void collect(const struct target *target, json_object *record, const struct nlmsghdr *reply,
+		    void *records)
+{
+	(void)target;
+	if (reply && reply_attr(reply, IB_AT_A_PATH))
+		record_fill_nest(record, reply_attr(reply, IB_AT_A_PATH));
+	json_object_array_add(records, record);
+}
+
+static bool is_over_limit(json_object *records, size_t index)
+{
+	return record_is(json_object_array_get_idx(records, index), "reason", "user-limit");
+}
+
+/* An array with one record for each target. It keeps to an unprivileged user's allowance. */
+json_object *ask_many(uint8_t cmd, const struct targets *targets, const struct options *options)
+{
+	json_object *records = must(json_object_new_array());
+	struct targets rest = *targets;
+
+	for (bool limited = false; rest.count;) {
+		struct targets part = rest;
+		size_t done = json_object_array_length(records), taken = 0;
+
+		if (limited && part.count > IB_AT_MAX_USER_TARGETS)
+			part.count = IB_AT_MAX_USER_TARGETS;
+		ask_each(cmd, &part, options, collect, records);
+		while (taken < part.count && !is_over_limit(records, done + taken))
+			taken++;
+		if (taken < part.count) {
+			json_object_array_del_idx(records, done + taken, part.count - taken);
+			limited = true;
+			sleep(1);
+		}
+		rest.list += taken;
+		rest.count -= taken;
+	}
+	return records;
+}
+
+static json_object *ask_one(uint8_t cmd, struct target *target, const struct options *options)
+{
+	json_object *records = ask_many(cmd, &(struct targets){ target, 1, 1 }, options);
+	json_object *record = json_object_get(json_object_array_get_idx(records, 0));
+
+	json_object_put(records);
+	return record;
+}
+
+/* The record is to be freed. */
+json_object *ask_ip(uint8_t cmd, const struct ip *ip, const struct options *options)
+{
+	return ask_one(cmd, &(struct target){ .by = BY_IP, .ip = *ip }, options);
+}
+
+/* Likewise. */
+json_object *ask_gid(uint8_t cmd, const struct in6_addr *gid, const struct options *options)
+{
+	return ask_one(cmd, &(struct target){ .by = BY_GID, .gid = *gid }, options);
+}
+
+/* Give each target its GID, or a failure. Either all are named by LID, or none. */
+void ask_lids(struct targets *targets, const struct options *options)
+{
+	json_object *records;
+
+	if (!targets->count || targets->list->by != BY_LID)
+		return;
+	records = ask_many(IB_AT_CMD_OWNER_GET, targets, options);
+	for (size_t i = 0; i < targets->count; i++) {
+		json_object *record = json_object_array_get_idx(records, i);
+		json_object *owners = json_object_object_get(record, "owners");
+		struct target *target = &targets->list[i];
+
+		if (!owners) {
+			target->failure = json_object_get(record);
+		} else if (!json_object_array_length(owners)) {
+			target->failure = record_failure(ENXIO, "unknown-lid",
+							 "the SA knows no path to this LID, in any partition");
+		} else {
+			scan_gid(json_object_get_string(json_object_array_get_idx(owners, 0)),
+				 &target->gid);
+			target->by |= BY_GID;
+		}
+	}
+	json_object_put(records);
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef IBAT_TARGETS_H
+#define IBAT_TARGETS_H
+
+#include "ibat.h"
+
+/* How a peer is named. One that was named by LID gets its GID before it is asked about. */
+enum { BY_IP = BIT(0), BY_GID = BIT(1), BY_MAC = BIT(2), BY_LID = BIT(3) };
+
+/* Beside BY_IP and BY_GID: IPv6 text is a GID if it is link-local or has a local port's prefix. */
+#define GUESS_BY_PREFIX BIT(4)
+
+/* With a @failure, the kernel is not asked. @name is the host name in @text, if it is one. */
+struct target {
+	const char *text;
+	const char *name;
+	unsigned int by;
+	bool needs_prefix;
+	json_object *failure;
+	struct ip ip;
+	struct in6_addr gid;
+	uint8_t mac[ETH_ALEN];
+	uint16_t lid;
+};
+
+struct targets {
+	struct target *list;
+	size_t count;
+	size_t room;
+};
+
+unsigned int targets_take_kind(struct options *options, unsigned int allowed);
+void targets_append(struct targets *targets, const struct target *target);
+void targets_add(struct targets *targets, const struct options *options, const char *word,
+		 unsigned int by);
+struct targets targets_parse(const struct options *options, unsigned int by);
+
+#endif
