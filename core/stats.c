@@ -70,6 +70,9 @@ bool ib_at_stat_name(unsigned int stat, char name[IB_AT_STAT_NAME_SIZE])
 	if (stat >= IB_AT_STAT_FAILED) {
 		prefix = "failed_";
 		rest = ib_at_reason_name(stat - IB_AT_STAT_FAILED);
+	} else if (stat >= IB_AT_STAT_NODE_CACHE) {
+		prefix = "node_";
+		rest = cache_names[stat - IB_AT_STAT_NODE_CACHE];
 	} else if (stat >= IB_AT_STAT_QOS_CACHE) {
 		prefix = "qos_";
 		rest = cache_names[stat - IB_AT_STAT_QOS_CACHE];

@@ -229,7 +229,8 @@ teardown() {
 	for path in /tmp/sm/*/pid; do
 		[[ ! -e $path ]] || kill -CONT "$(<"$path")" || rm "$path"
 	done
-	unload ib_at_sample_sdp ib_at_sample_kdapl ib_at_sample_rdma_cm ib_at_stress
+	unload ib_at_sample_{sdp,kdapl,rdma_cm,cm_client,cm_listener,failover}
+	unload ib_at_watcher ib_at_cm_user ib_at_stress
 	unload rdma_cm_load ib_at_ulp ib_at
 	# IPoIB warns if an interface goes while it handles a port event. The storm covers that.
 	for path in /sys/class/infiniband/*/ports/*; do
