@@ -3,6 +3,7 @@
 
 #include "ats/ib_ats.h"
 #include "core/ip.h"
+#include "resolve/alternate.h"
 #include "resolve/ip_to_gid.h"
 #include "resolve/verify.h"
 #include "sa/ib_sa_path.h"
@@ -130,6 +131,30 @@ int ib_at_validate_path(struct ib_at_req *req, const struct ib_at_validate_args 
 	return submit(req, validate_attempt, args, &args->addr, opts, result);
 }
 EXPORT_SYMBOL_GPL(ib_at_validate_path);
+
+static int pair_attempt(struct ib_at_attempt *attempt)
+{
+	struct ib_at_route_pair *pair = attempt->desc->result;
+	struct ib_at_path_opts opts = {};
+	const struct ib_at_answer *paths;
+	int ret;
+
+	if (attempt->desc->opts)
+		opts = *attempt->desc->opts;
+	opts.num_paths = 1;
+	ret = find_route(attempt, attempt->desc->args, &opts, &pair->primary, &paths);
+	if (ret)
+		return ret;
+	pair->primary.path = *ib_at_answer_paths(paths);
+	return ib_at_find_alternate(attempt, &opts, pair);
+}
+
+int ib_at_resolve_pair(struct ib_at_req *req, const struct ib_at_addr_args *args,
+		       const struct ib_at_path_opts *opts, struct ib_at_route_pair *result)
+{
+	return submit(req, pair_attempt, args, args, opts, result);
+}
+EXPORT_SYMBOL_GPL(ib_at_resolve_pair);
 
 static int paths_attempt(struct ib_at_attempt *attempt)
 {

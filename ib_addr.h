@@ -14,10 +14,12 @@
 #include <linux/in.h>
 #include <linux/in6.h>
 #include <linux/refcount.h>
+#include <linux/timerqueue.h>
 #include <linux/workqueue.h>
 #include <rdma/ib_cm.h>
 #include <rdma/ib_sa.h>
 #include <rdma/rdma_cm.h>
+#include <rdma/rdma_cm_ib.h>
 
 #define IB_AT_DEFAULT_TIMEOUT_MS	10000
 #define IB_AT_MAX_TIMEOUT_MS		600000
@@ -27,6 +29,10 @@
 #define IB_AT_MAX_PATHS			127
 /* Addresses that ATS holds for one GID in one partition. */
 #define IB_AT_MAX_ADDRS			256
+/* How often a watch checks its path. */
+#define IB_AT_DEFAULT_INTERVAL_MS	1000
+#define IB_AT_MIN_INTERVAL_MS		10
+#define IB_AT_MAX_INTERVAL_MS		600000
 /* Room for any text from ib_at_format_error(). */
 #define IB_AT_ERROR_TEXT_SIZE		128
 
@@ -114,12 +120,13 @@ const char *ib_at_format_error(const struct ib_at_error *error, char *buf, size_
  */
 struct ib_at_client {
 	/* private: */
-	spinlock_t lock;	/* guards requests and dead */
+	spinlock_t lock;	/* guards requests, dead and end_watches */
 	struct list_head requests;
 	bool dead;
 	refcount_t users;
 	struct completion unused;
 	const char *name;
+	void (*end_watches)(struct ib_at_client *client);
 };
 
 void __ib_at_register_client(struct ib_at_client *client, const char *name);
@@ -136,7 +143,7 @@ static inline void ib_at_register_client(struct ib_at_client *client)
 }
 
 /**
- * ib_at_unregister_client() - cancel a client's requests
+ * ib_at_unregister_client() - cancel a client's requests and watches
  * @client: a registered client
  *
  * On return none of its callbacks runs, or will, so its module may unload.
@@ -630,6 +637,178 @@ int ib_at_validate_path(struct ib_at_req *req, const struct ib_at_validate_args 
 			const struct ib_at_path_opts *opts, struct ib_at_validation *result);
 
 /**
+ * struct ib_at_route_pair - a path, and another to migrate to
+ * @primary: as from ib_at_resolve_path()
+ * @alt_local: the port that @alternate leaves by, on the device of @primary
+ * @alternate: a path to the peer's same HCA, in the same partition
+ * @differs: the fields in which the paths differ, as IB_SA_PATH_REC_* mask bits:
+ *	SGID for the local port, DGID for the peer's, SLID and DLID for LIDs. Zero
+ *	if there is no alternate; @alternate then repeats the primary.
+ */
+struct ib_at_route_pair {
+	struct ib_at_route primary;
+	struct ib_at_endpoint alt_local;
+	struct sa_path_rec alternate;
+	ib_sa_comp_mask differs;
+};
+
+/**
+ * ib_at_resolve_pair() - IP address to a primary and an alternate path
+ * @req: an idle request
+ * @args: the peer
+ * @opts: path options for both, or NULL; the number of paths is ignored
+ * @result: the answer
+ *
+ * The alternate has another port at each end whose HCA has one that works, and
+ * another LID at each end where the LMC allows. Only the primary can fail the
+ * request: at the deadline, the best alternate that is known by then is given.
+ *
+ * Return: as ib_at_resolve_addr().
+ */
+int ib_at_resolve_pair(struct ib_at_req *req, const struct ib_at_addr_args *args,
+		       const struct ib_at_path_opts *opts, struct ib_at_route_pair *result);
+
+/**
+ * enum ib_at_cause - why a watched path is no longer right
+ * @IB_AT_CAUSE_NONE: never given to a callback
+ * @IB_AT_CAUSE_LOCAL_PORT: the local port is down or gone, has another LID, has left
+ *	the partition, or no longer carries the route to the peer's address
+ * @IB_AT_CAUSE_PEER_LID: the peer has another LID
+ * @IB_AT_CAUSE_PEER_DEAD: the peer has stopped answering, or the SA has no path to it
+ * @IB_AT_CAUSE_ADDR_MOVED: the peer's address belongs to another GID
+ * @IB_AT_CAUSE_PATH_CHANGED: the SA gives the path another SL or MTU
+ */
+enum ib_at_cause {
+	IB_AT_CAUSE_NONE,
+	IB_AT_CAUSE_LOCAL_PORT,
+	IB_AT_CAUSE_PEER_LID,
+	IB_AT_CAUSE_PEER_DEAD,
+	IB_AT_CAUSE_ADDR_MOVED,
+	IB_AT_CAUSE_PATH_CHANGED,
+};
+
+struct ib_at_watch;
+
+/**
+ * typedef ib_at_watch_fn - a watch's callback
+ * @watch: the watch, idle again: it may be freed or started anew
+ * @cause: what has happened
+ * @route: the path to use instead, valid during the call; NULL if none is known.
+ *	For a watch with no address, only the GIDs and the local port are set beside it.
+ *
+ * Context: As for a request's callback.
+ */
+typedef void (*ib_at_watch_fn)(struct ib_at_watch *watch, enum ib_at_cause cause,
+			       const struct ib_at_route *route);
+
+/*
+ * Ask the SA again whenever the path's cache entry expires, even though the peer
+ * answers. That notices a new SL or MTU of which the SM tells nobody.
+ */
+#define IB_AT_WATCH_SA	BIT(0)
+
+/**
+ * struct ib_at_watch_args - a path in use
+ * @addr: the namespace, and the peer as its path was asked for. With no destination
+ *	only the path is watched, as suits an alternate. The deadline is ignored.
+ * @path: the path, as the SA gave it
+ * @interval_ms: optional time between checks, from %IB_AT_MIN_INTERVAL_MS to
+ *	%IB_AT_MAX_INTERVAL_MS; else %IB_AT_DEFAULT_INTERVAL_MS
+ * @flags: %IB_AT_WATCH_SA, or 0
+ */
+struct ib_at_watch_args {
+	struct ib_at_addr_args addr;
+	struct sa_path_rec path;
+	u32 interval_ms;
+	u32 flags;
+};
+
+/* What a watch keeps of its arguments, and of the port. Private. */
+struct ib_at_watched {
+	struct ib_at_path_opts opts;
+	union ib_gid sgid;
+	union ib_gid dgid;
+	union ib_at_sockaddr src;
+	union ib_at_sockaddr dst;
+	int ifindex;
+	u32 interval;
+	u32 port_id;
+	u32 generation;
+	u16 slid;
+	u16 dlid;
+	u16 pkey;
+	u8 sl;
+	u8 mtu;
+	u8 tos;
+	u8 method;
+	u8 flags;
+};
+
+/**
+ * struct ib_at_watch - one watched path at a time, embedded in the caller's object
+ *
+ * It takes at most 256 bytes, and its fields are private.
+ */
+struct ib_at_watch {
+	/* private: */
+	struct ib_at_client *client;
+	ib_at_watch_fn changed;
+	struct net *net;
+	struct ib_at_peer *peer;
+	struct ib_at_check *check;
+	struct list_head node;
+	struct timerqueue_node timer;
+	unsigned int cancellers;
+	bool again;
+	struct ib_at_watched watched;
+};
+
+/**
+ * ib_at_watch_init() - prepare a watch, once
+ * @watch: the watch
+ * @client: a registered client
+ * @changed: the callback
+ */
+void ib_at_watch_init(struct ib_at_watch *watch, struct ib_at_client *client,
+		      ib_at_watch_fn changed);
+
+/**
+ * ib_at_watch_start() - be called once when a path is no longer right
+ * @watch: an idle watch
+ * @args: the path, which is copied. The namespace is not pinned, and its end is
+ *	reported as %IB_AT_CAUSE_LOCAL_PORT.
+ * @opts: the options that the path was asked with, or NULL
+ *
+ * Context: As for submitting a request.
+ * Return: 0 if the watch has started. Otherwise no callback follows: -EBUSY if
+ * it is in use, -ECANCELED during a cancel, -EINVAL for a bad argument, or the
+ * errno of what is wrong with the local port or the namespace already.
+ */
+int ib_at_watch_start(struct ib_at_watch *watch, const struct ib_at_watch_args *args,
+		      const struct ib_at_path_opts *opts);
+
+/**
+ * ib_at_watch_cancel() - end a watch and wait until its callback cannot run
+ * @watch: the watch, whose memory the caller keeps alive meanwhile
+ *
+ * A callback that starts it again meanwhile gets -ECANCELED. From the watch's own
+ * callback this does not wait.
+ *
+ * Context: Sleeps. Hold no lock that the callback takes.
+ * Return: true if it had been started, and its callback will not run.
+ */
+bool ib_at_watch_cancel(struct ib_at_watch *watch);
+
+/**
+ * ib_at_watch_try_cancel() - end a watch unless its callback has started
+ * @watch: the watch
+ *
+ * Context: As for submitting. The caller may hold a lock that the callback takes.
+ * Return: as ib_at_watch_cancel(); after false the callback may be running.
+ */
+bool ib_at_watch_try_cancel(struct ib_at_watch *watch);
+
+/**
  * ib_at_report_failure() - say that an answer did not work
  * @net: the namespace that it was asked in
  * @addr: the answer. After ib_at_query_path(), set only its local and dgid.
@@ -763,8 +942,9 @@ int ib_at_mac_to_gid(const u8 mac[ETH_ALEN], struct ib_at_gid_args *args,
  * @id: an rdma_cm ID whose IP address is resolved
  * @tos: as given to rdma_set_service_type(), or 0
  *
- * Give the path to rdma_set_ib_path(), which raises no event. This is inline so
- * that only its callers depend on rdma_cm.
+ * Most ULPs want ib_at_rdma_resolve_route() instead. Give the path to
+ * rdma_set_ib_path(), which raises no event. This is inline so that only its
+ * callers depend on rdma_cm.
  *
  * Return: 0, -EMEDIUMTYPE if @id is not on InfiniBand, or -EAFNOSUPPORT.
  */
@@ -802,6 +982,117 @@ static inline int ib_at_path_from_rdma_id(struct ib_at_gid_args *args,
 	default:
 		return -EAFNOSUPPORT;
 	}
+}
+
+/* The calls below lend these to ib_at.ko, so that it does not depend on rdma_cm. Private. */
+struct ib_at_rdma_ops {
+	int (*set_ib_path)(struct rdma_cm_id *id, struct sa_path_rec *path);
+	int (*resolve_route)(struct rdma_cm_id *id, unsigned long timeout_ms);
+	void (*lock_handler)(struct rdma_cm_id *id);
+	void (*unlock_handler)(struct rdma_cm_id *id);
+	void (*destroy_id)(struct rdma_cm_id *id);
+};
+
+#define __IB_AT_RDMA_OPS {				\
+	.set_ib_path = rdma_set_ib_path,		\
+	.resolve_route = rdma_resolve_route,		\
+	.lock_handler = rdma_lock_handler,		\
+	.unlock_handler = rdma_unlock_handler,		\
+	.destroy_id = rdma_destroy_id,			\
+}
+
+int __ib_at_rdma_resolve_route(struct rdma_cm_id *id, const struct ib_at_gid_args *args,
+			       const struct ib_at_path_opts *opts,
+			       const struct ib_at_rdma_ops *ops);
+void __ib_at_rdma_destroy_id(struct rdma_cm_id *id, const struct ib_at_rdma_ops *ops);
+
+/**
+ * ib_at_rdma_resolve_route() - rdma_resolve_route(), with a confirmed path from the cache
+ * @id: an rdma_cm ID whose address is resolved. From now on, destroy it with
+ *	ib_at_rdma_destroy_id().
+ * @tos: as given to rdma_set_service_type(), which this calls unless it is 0
+ * @timeout_ms: the deadline
+ *
+ * After 0, the ID's handler gets %RDMA_CM_EVENT_ROUTE_RESOLVED or
+ * %RDMA_CM_EVENT_ROUTE_ERROR, under rdma_lock_handler(), unless the ID is destroyed
+ * or its device removed first. On RoCE and iWARP, and wherever else ib_at cannot
+ * serve, rdma_resolve_route() does the work.
+ *
+ * A handler that makes this call and gets 0 must itself return 0. For any later
+ * event it may return non-zero to have the ID destroyed. Until the route's event,
+ * leave &rdma_cm_id.event_handler alone.
+ *
+ * Context: Sleeps. In the ID's handler or outside it.
+ * Return: 0, or a negative errno as from rdma_resolve_route().
+ */
+static inline int ib_at_rdma_resolve_route(struct rdma_cm_id *id, u8 tos, unsigned long timeout_ms)
+{
+	const struct ib_at_rdma_ops ops = __IB_AT_RDMA_OPS;
+	struct ib_at_path_opts opts;
+	struct ib_at_gid_args args;
+
+	if (tos)
+		rdma_set_service_type(id, tos);
+	if (ib_at_path_from_rdma_id(&args, &opts, id, tos))
+		return rdma_resolve_route(id, timeout_ms);
+	args.timeout_ms = min_t(unsigned long, timeout_ms, IB_AT_MAX_TIMEOUT_MS);
+	return __ib_at_rdma_resolve_route(id, &args, &opts, &ops);
+}
+
+/**
+ * ib_at_rdma_destroy_id() - rdma_destroy_id(), for an ID that may be waiting for its route
+ * @id: any rdma_cm ID
+ *
+ * On return its handler is not running, and will not run again.
+ *
+ * Context: Sleeps. Not from the ID's handler.
+ */
+static inline void ib_at_rdma_destroy_id(struct rdma_cm_id *id)
+{
+	const struct ib_at_rdma_ops ops = __IB_AT_RDMA_OPS;
+
+	__ib_at_rdma_destroy_id(id, &ops);
+}
+
+/**
+ * ib_at_rdma_verify_peer() - ib_at_verify_peer() for an rdma_cm connection request
+ * @req: an idle request
+ * @id: the new ID of an %RDMA_CM_EVENT_CONNECT_REQUEST; only read during the call
+ * @timeout_ms: optional deadline; keep it below the peers' CM time-out
+ * @result: as for ib_at_verify_peer()
+ *
+ * Return: as ib_at_verify_peer(). -EMEDIUMTYPE on RoCE and iWARP, and -EINVAL for a
+ * datagram ID, whose request does not say which GID it came from.
+ */
+int ib_at_rdma_verify_peer(struct ib_at_req *req, const struct rdma_cm_id *id, u32 timeout_ms,
+			   struct ib_at_addr *result);
+
+/**
+ * ib_at_watch_from_rdma_id() - describe an rdma_cm ID's path to a watch
+ * @args: for ib_at_watch_start(), with the default interval
+ * @opts: for ib_at_watch_start()
+ * @id: an ID whose route is resolved
+ * @tos: as given to ib_at_rdma_resolve_route()
+ *
+ * Return: as ib_at_path_from_rdma_id(), or -EINVAL if @id has no route.
+ */
+static inline int ib_at_watch_from_rdma_id(struct ib_at_watch_args *args,
+					   struct ib_at_path_opts *opts,
+					   struct rdma_cm_id *id, u8 tos)
+{
+	const struct rdma_addr *addr = &id->route.addr;
+	struct ib_at_gid_args ends;
+	int ret = ib_at_path_from_rdma_id(&ends, opts, id, tos);
+
+	if (ret || !id->route.path_rec)
+		return ret ?: -EINVAL;
+	*args = (struct ib_at_watch_args){
+		.addr = { .net = ends.net, .ifindex = addr->dev_addr.bound_dev_if },
+		.path = *id->route.path_rec,
+	};
+	memcpy(&args->addr.src, &addr->src_addr, sizeof(args->addr.src));
+	memcpy(&args->addr.dst, &addr->dst_addr, sizeof(args->addr.dst));
+	return 0;
 }
 
 #endif

@@ -5,6 +5,8 @@
 #include <net/genetlink.h>
 
 #include "ats/ib_ats.h"
+#include "conn/cm_route.h"
+#include "conn/watch.h"
 #include "core/workqueues.h"
 #include "host/ib_arp.h"
 #include "module/netdev_events.h"
@@ -15,6 +17,7 @@
 #include "netlink/family.h"
 #include "resolve/repair.h"
 #include "sa/ib_sa_path.h"
+#include "sa/node.h"
 
 /* Each part may use those before it. */
 static const struct {
@@ -26,8 +29,11 @@ static const struct {
 	{ ib_at_requests_init, ib_at_requests_exit },
 	{ ib_at_path_cache_init, ib_at_path_cache_exit },
 	{ ib_at_ats_cache_init, ib_at_ats_cache_exit },
+	{ ib_at_node_cache_init, ib_at_node_cache_exit },
 	{ ib_at_arp_init, ib_at_arp_exit },
 	{ ib_at_repair_init, ib_at_repair_exit },
+	{ ib_at_watches_init, ib_at_watches_exit },
+	{ ib_at_cm_routes_init, ib_at_cm_routes_exit },
 	{ ib_at_netdev_events_init, ib_at_netdev_events_exit },
 	{ ib_at_netns_events_init, ib_at_netns_events_exit },
 	{ ib_at_reboot_events_init, ib_at_reboot_events_exit },

@@ -3,6 +3,7 @@
 
 #include "ats/policy.h"
 #include "ats/publish.h"
+#include "conn/watch.h"
 #include "module/port_events.h"
 #include "resolve/invalidate.h"
 #include "resolve/repair.h"
@@ -65,6 +66,7 @@ static void port_invalidate(struct ib_at_port *port)
 	ib_at_wake_up(&port->requests);
 	ib_at_invalidate(&(struct ib_at_cache_filter){ .port = port->id });
 	ib_at_local_rescan(true);
+	ib_at_watches_port_changed(port);
 }
 
 static bool port_changed(struct ib_at_port *port, const struct ib_at_port_state *state)

@@ -24,10 +24,10 @@
 #define PROBE_WINDOW		64
 #define LATE_MIN_US		1000U
 #define LATE_MAX_US		20000U
-/* A stray probe can count as a P_Key violation at the port that has the LID now. */
-#define UNANSWERED_MAX		3
 /* A peer that ignores probes gets none for 2 s, doubling up to 512 s. */
 #define IGNORED_MAX		9
+/* Before any answer of the SA that is still in use. */
+#define LONG_AGO		(2UL * 24 * 3600 * HZ)
 
 /**
  * struct ib_at_prober - one port's probes
@@ -161,13 +161,13 @@ static struct ib_at_peer *peer_find_or_create(struct ib_at_prober *prober,
 	return peer;
 }
 
-/* The far end of @path, which the SA gave for @key at @vouched_at. NULL without memory. */
-struct ib_at_peer *ib_at_peer_get(const struct ib_at_port_state *state, const struct ib_at_key *key,
-				  const struct sa_path_rec *path, unsigned long vouched_at)
+static struct ib_at_peer_key peer_key_of(const struct ib_at_port_state *state,
+					 const struct ib_at_key *key,
+					 const struct sa_path_rec *path)
 {
 	const struct ib_at_pkey_entry *pkey = ib_at_port_find_pkey(state, key->pkey);
-	struct ib_at_prober *prober = state->port->prober;
-	struct ib_at_peer_key peer_key = {
+
+	return (struct ib_at_peer_key){
 		.dgid = path->dgid,
 		.sguid = path->sgid.global.interface_id,
 		.dlid = be16_to_cpu(path->ib.dlid),
@@ -176,20 +176,49 @@ struct ib_at_peer *ib_at_peer_get(const struct ib_at_port_state *state, const st
 		.gid_index = key->gid_index,
 		.sl = path->sl,
 	};
+}
+
+/* Not by its hop limit, which also makes a GRH for a virtual function. */
+static bool leaves_subnet(const struct sa_path_rec *path)
+{
+	return path->dgid.global.subnet_prefix != path->sgid.global.subnet_prefix;
+}
+
+/* The far end of @path, which the SA gave for @key at @vouched_at. NULL without memory. */
+struct ib_at_peer *ib_at_peer_get(const struct ib_at_port_state *state, const struct ib_at_key *key,
+				  const struct sa_path_rec *path, unsigned long vouched_at)
+{
+	struct ib_at_peer_key peer_key = peer_key_of(state, key, path);
+	struct ib_at_prober *prober = state->port->prober;
 	struct ib_at_peer *peer;
 
 	spin_lock_bh(&prober->lock);
 	peer = peer_find_or_create(prober, &peer_key, vouched_at);
 	if (peer && time_after_eq(vouched_at, peer->confirmed_at)) {
-		/* Not by its hop limit, which also makes a GRH for a virtual function. */
-		WRITE_ONCE(peer->routed,
-			   path->dgid.global.subnet_prefix != path->sgid.global.subnet_prefix);
+		WRITE_ONCE(peer->routed, leaves_subnet(path));
 		if (peer->probe)
 			peer->probe->vouched = true;
 		else if (peer->unanswered)
 			peer_ignores_probes(peer);
 		peer_confirm(peer, vouched_at);
 	}
+	spin_unlock_bh(&prober->lock);
+	return peer;
+}
+
+/* Likewise for a path that a ULP names, and that nobody has vouched for. */
+struct ib_at_peer *ib_at_peer_get_unconfirmed(const struct ib_at_port_state *state,
+					      const struct ib_at_key *key,
+					      const struct sa_path_rec *path)
+{
+	struct ib_at_peer_key peer_key = peer_key_of(state, key, path);
+	struct ib_at_prober *prober = state->port->prober;
+	struct ib_at_peer *peer;
+
+	spin_lock_bh(&prober->lock);
+	peer = peer_find_or_create(prober, &peer_key, jiffies - LONG_AGO);
+	if (peer)
+		WRITE_ONCE(peer->routed, leaves_subnet(path));
 	spin_unlock_bh(&prober->lock);
 	return peer;
 }
@@ -355,6 +384,7 @@ static void recv_handler(struct ib_mad_agent *agent, struct ib_mad_send_buf *buf
 	ib_at_histogram_add(&prober->port->stats.probe_round_trip, us);
 	peer_confirm(peer, jiffies);
 	WRITE_ONCE(peer->ignored, 0);
+	WRITE_ONCE(peer->answered_at, jiffies ?: 1);
 	probe_set_phase(probe, ANSWERED);
 	advance_and_unlock(prober);
 	ib_at_wake_up_here(&probe->waiters);
@@ -375,6 +405,7 @@ static void send_handler(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
 	if (probe->phase != ANSWERED) {
 		ib_at_stat_inc(IB_AT_STAT_PROBES_UNANSWERED);
 		atomic64_inc(&prober->port->stats.probes_unanswered);
+		WRITE_ONCE(peer->lost, peer->lost + 1);
 		died = probe->repairs && !probe->vouched && !peer->ignored && !prober->stopped;
 		if (probe->vouched)
 			peer_ignores_probes(peer);
@@ -394,7 +425,7 @@ static void send_handler(struct ib_mad_agent *agent, struct ib_mad_send_wc *wc)
 /* With the SA silent, even a peer that has ignored probes is worth trying. */
 static bool may_probe(const struct ib_at_peer *peer, bool sa_silent)
 {
-	if (READ_ONCE(peer->routed) || READ_ONCE(peer->unanswered) >= UNANSWERED_MAX)
+	if (READ_ONCE(peer->routed) || READ_ONCE(peer->unanswered) >= IB_AT_UNANSWERED_MAX)
 		return false;
 	return sa_silent || !READ_ONCE(peer->ignored) ||
 	       !time_in_range(READ_ONCE(peer->skip_until), jiffies, jiffies + (HZ << IGNORED_MAX));

@@ -6,6 +6,9 @@
 #include "core/request.h"
 #include "sa/key.h"
 
+/* A stray probe can count as a P_Key violation at the port that has the LID now. */
+#define IB_AT_UNANSWERED_MAX 3
+
 /**
  * struct ib_at_peer_key - all of a path that a probe tries; it has no padding
  * @dgid: the peer
@@ -27,7 +30,7 @@ struct ib_at_peer_key {
 };
 
 /**
- * struct ib_at_peer - the far end of cached paths; found under RCU, through their entries
+ * struct ib_at_peer - the far end of cached and watched paths; found under RCU, through entries
  * @node: in its prober's table
  * @rcu: once out of it
  * @key: what its paths have in common
@@ -35,8 +38,10 @@ struct ib_at_peer_key {
  * @probe: the one that is queued or sent
  * @confirmed_at: when it or the SA last vouched for @key; read without the lock
  * @skip_until: when to probe it again, if it is @ignored; likewise
- * @ref: its entries and its probes
+ * @answered_at: when it last answered a probe itself, or 0 if it never has; likewise
+ * @ref: its entries, watches and probes
  * @unanswered: probes that have died since @confirmed_at; read without the lock
+ * @lost: all probes that have died, whatever the SA said; it wraps; likewise
  * @ignored: how often in a row the SA knew it, but it did not answer; likewise
  * @suspect: a probe has been late since @confirmed_at; likewise
  * @behind: @probe runs behind a hit, whose entry is refreshed if it is late; likewise
@@ -52,8 +57,10 @@ struct ib_at_peer {
 	struct ib_at_probe *probe;
 	unsigned long confirmed_at;
 	unsigned long skip_until;
+	unsigned long answered_at;
 	refcount_t ref;
 	u8 unanswered;
+	u8 lost;
 	u8 ignored;
 	bool suspect;
 	bool behind;
@@ -86,6 +93,9 @@ static inline bool ib_at_peer_is_confirmed(const struct ib_at_peer *peer)
 
 struct ib_at_peer *ib_at_peer_get(const struct ib_at_port_state *state, const struct ib_at_key *key,
 				  const struct sa_path_rec *path, unsigned long vouched_at);
+struct ib_at_peer *ib_at_peer_get_unconfirmed(const struct ib_at_port_state *state,
+					      const struct ib_at_key *key,
+					      const struct sa_path_rec *path);
 void ib_at_peer_put(struct ib_at_peer *peer);
 void ib_at_peer_is_gone(struct ib_at_prober *prober, const struct ib_at_key *key);
 
