@@ -527,6 +527,7 @@ void __ib_at_register_client(struct ib_at_client *client, const char *name)
 	client->dead = false;
 	refcount_set(&client->users, 1);
 	init_completion(&client->unused);
+	client->end_watches = NULL;
 }
 EXPORT_SYMBOL_GPL(__ib_at_register_client);
 
@@ -548,6 +549,8 @@ void ib_at_unregister_client(struct ib_at_client *client)
 	WRITE_ONCE(client->dead, true);
 	spin_unlock_bh(&client->lock);
 
+	if (client->end_watches)
+		client->end_watches(client);
 	while ((req = client_first_request(client))) {
 		spinlock_t *lock = req_lock(req);
 

@@ -8,6 +8,7 @@
 #include "resolve/ip_to_gid.h"
 #include "resolve/repair.h"
 #include "sa/ib_sa_path.h"
+#include "sa/node.h"
 #include "sa/qos.h"
 #include "sa/table_store.h"
 
@@ -36,6 +37,7 @@ unsigned int ib_at_invalidate(const struct ib_at_cache_filter *filter)
 		ib_at_queries_invalidate(port, filter);
 	}
 	rcu_read_unlock();
+	ib_at_cache_drop(&ib_at_node_cache, filter);
 	ib_at_cache_drop(&ib_at_qos_cache, filter);
 	ib_at_cache_drop(&ib_at_ats_cache, filter);
 	return ib_at_cache_drop(&ib_at_path_cache, filter);
