@@ -9,6 +9,8 @@
 . /tests/guest/ats.sh
 # shellcheck source=tests/guest/failslab.sh
 . /tests/guest/failslab.sh
+# shellcheck source=tests/guest/samples.sh
+. /tests/guest/samples.sh
 
 B_GID=fe80::2:c903:0:b00
 
@@ -168,6 +170,50 @@ services() {
 
 test_shared_services() { sweep cold services; }
 
+# Only rdma_cm's own copy of the path has no other way.
+routes() {
+	cm_user a again
+	sleep 0.5
+	cm_user a show
+	[[ $ANSWER == *'route resolved'* ]] || has 'events=address resolved;route error;' status=-12
+	cm_user a destroy
+}
+
+# With no neighbour entry, rdma_cm can miss the reply and wait out its time.
+has_address() {
+	answers a resolve 192.0.2.2
+	answers a cache flush
+	cm_user a route 192.0.2.2 outside=1
+	sleep 0.5
+}
+
+test_route_for_rdma_cm() { sweep has_address routes; }
+
+pairs() {
+	on a ulp_exchange 'pair 192.0.2.2' 3<>/sys/kernel/debug/ib_at_watcher 2>/dev/null ||
+		has_failed
+}
+
+test_alternate() {
+	watcher a show
+	sweep cold pairs
+}
+
+unwatched() {
+	watcher a cancel
+	answers a path 192.0.2.2
+}
+
+# The peer does not have that LID. A check that finds no memory leaves it to the next.
+fires() {
+	watcher a watch 192.0.2.2 dlid=999 interval=100
+	sleep 2
+	watcher a cancel
+	has stopped=0 cause=peer-lid
+}
+
+test_watch() { sweep unwatched fires; }
+
 add_and_remove_address() {
 	ip address add 192.0.2.7/24 dev ib0
 	recorded '0=192.0.2.1 1=192.0.2.7'
@@ -256,7 +302,7 @@ load() {
 test_module_load() {
 	ctl del peer
 	ctl del b
-	unload ib_at_ulp
+	unload ib_at_ulp ib_at_watcher ib_at_cm_user
 	fail_under_module_init
 	sweep unloaded load
 	answers a path gid fe80::2:c904:0:1

@@ -35,7 +35,7 @@ setup() {
 # stress_stop: sets ANSWER to the sums of what the module has logged since "dmesg -c".
 stress_stop() {
 	unload ib_at_stress
-	ANSWER=$(dmesg | awk '/ib_at_stress: [0-9]+ requests/ { sub(/.*stress: /, ""); gsub(/,/, "")
+	ANSWER=$(dmesg | awk '/ib_at_stress: [0-9]+ [a-z]+,/ { sub(/.*stress: /, ""); gsub(/,/, "")
 		for (i = 1; i < NF; i += 2) sum[$(i + 1)] += $i }
 		END { for (name in sum) printf "\"%s\":%d,", name, sum[name] }')
 }
@@ -178,7 +178,9 @@ test_storm_breaks_no_promise_and_leaves_answers_right() {
 	sort /tmp/faults | uniq -c | xargs
 	positive "$(field answers)"
 	positive "$(field cancels)"
-	positive "$(field awaited)"
+	for kind in awaited fired stopped resolved abandoned verified; do
+		positive "$(field $kind)"
+	done
 	if [[ -e $KCSAN ]]; then
 		grep -E '^setup_watchpoints: [1-9]' $KCSAN
 	fi

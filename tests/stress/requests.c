@@ -8,6 +8,7 @@
  * flips its neighbour entry between two addresses that share no byte.
  *
  * One more thread never cancels, and expects each request to end by its deadline.
+ * Two others race watches and rdma_cm IDs.
  */
 
 #include <linux/delay.h>
@@ -15,15 +16,13 @@
 #include <linux/kthread.h>
 #include <linux/module.h>
 #include <linux/nsproxy.h>
-#include <linux/prandom.h>
 #include <net/arp.h>
 #include <net/ipv6.h>
 
-#include "ib_addr.h"
+#include "conn.h"
 
 #define THREADS	3
 #define SLOTS	32
-#define NETWORK	0xc0000200
 #define FLIPPING_HOST	5
 #define FIRST_BYTE	0x11
 #define SECOND_BYTE	0x22
@@ -32,7 +31,7 @@
 /* How late a starved emulator may be. */
 #define LATE_TIME	(30 * HZ)
 
-enum kind { ADDR, ROUTE, PATHS, REVERSE, VERIFY, VALIDATE, KINDS };
+enum kind { ADDR, ROUTE, PATHS, REVERSE, VERIFY, VALIDATE, PAIR, KINDS };
 
 /**
  * struct object - a ULP's object
@@ -46,7 +45,8 @@ enum kind { ADDR, ROUTE, PATHS, REVERSE, VERIFY, VALIDATE, KINDS };
  * @opts: its path options
  * @paths: the result of %PATHS
  * @addrs: the result of %REVERSE
- * @result: the result of the others, and room for those two
+ * @pair: the result of %PAIR
+ * @result: the result of the others, and room for the two lists
  */
 struct object {
 	struct ib_at_req req;
@@ -59,6 +59,7 @@ struct object {
 	struct ib_at_path_opts opts;
 	struct ib_at_paths paths;
 	struct ib_at_addrs addrs;
+	struct ib_at_route_pair pair;
 	struct ib_at_validation result;
 };
 
@@ -91,7 +92,8 @@ MODULE_PARM_DESC(reclaim_queues, "Addresses of pointers to work queues that recl
 static struct net *net;
 static struct ib_at_client client;
 static struct worker workers[THREADS + 1];
-static struct task_struct *flipper;
+static struct task_struct *flipper, *watcher, *connector;
+static struct storm storm;
 static atomic_t requests, answers, callbacks, cancels, awaited, firsts, seconds;
 
 static void check_flipping(const struct ib_at_addr *addr)
@@ -105,7 +107,8 @@ static void check_flipping(const struct ib_at_addr *addr)
 
 static void check_answer(const struct object *object)
 {
-	const struct ib_at_route *route = &object->result.route;
+	const struct ib_at_route *route = object->kind == PAIR ? &object->pair.primary :
+								 &object->result.route;
 	u64 guid = be64_to_cpu(route->addr.dgid.global.interface_id);
 
 	atomic_inc(&answers);
@@ -122,6 +125,9 @@ static void check_answer(const struct object *object)
 			(guid != guids[0] && (object->host != 3 || guid != guids[1])));
 	if (object->kind != ADDR && object->kind != VERIFY)
 		WARN_ON(be64_to_cpu(route->path.dgid.global.interface_id) != guid);
+	/* Each host has one port. */
+	if (object->kind == PAIR)
+		WARN_ON(be64_to_cpu(object->pair.alternate.dgid.global.interface_id) != guid);
 }
 
 static int call(struct object *object)
@@ -150,6 +156,8 @@ static int call(struct object *object)
 		return ib_at_reverse(req, &peer.conn, &object->addrs);
 	case VERIFY:
 		return ib_at_verify_peer(req, &peer, &route->addr);
+	case PAIR:
+		return ib_at_resolve_pair(req, args, &object->opts, &object->pair);
 	default:
 		return ib_at_validate_path(req, &object->args, &object->opts, &object->result);
 	}
@@ -359,6 +367,10 @@ static void stop(void)
 
 	if (!IS_ERR_OR_NULL(flipper))
 		kthread_stop(flipper);
+	if (!IS_ERR_OR_NULL(watcher))
+		kthread_stop(watcher);
+	if (!IS_ERR_OR_NULL(connector))
+		kthread_stop(connector);
 	for (worker = workers; worker <= workers + THREADS; worker++)
 		if (!IS_ERR_OR_NULL(worker->task))
 			kthread_stop(worker->task);
@@ -369,6 +381,7 @@ static void stop(void)
 	for (worker = workers; worker <= workers + THREADS; worker++)
 		for (i = 0; i < SLOTS; i++)
 			kfree(worker->objects[i]);
+	free_watches();
 	put_net(net);
 	pr_info("ib_at_stress: %d requests, %d answers, %d callbacks, %d cancels, %d awaited, %d first, %d second\n",
 		atomic_read(&requests), atomic_read(&answers), atomic_read(&callbacks),
@@ -391,6 +404,7 @@ static void wait_as_reclaim_would(void)
 static int __init start(void)
 {
 	unsigned int i;
+	int ret;
 
 	wait_as_reclaim_would();
 	net = get_net(current->nsproxy->net_ns);
@@ -405,9 +419,15 @@ static int __init start(void)
 		}
 	}
 	flipper = kthread_run(flip, NULL, "ib_at_flip");
-	if (IS_ERR(flipper))
+	if (!flip_only) {
+		storm = (struct storm){ net, &client, guids, seed };
+		watcher = kthread_run(race_watches, &storm, "ib_at_watches");
+		connector = kthread_run(race_ids, &storm, "ib_at_ids");
+	}
+	ret = PTR_ERR_OR_ZERO(flipper) ?: PTR_ERR_OR_ZERO(watcher) ?: PTR_ERR_OR_ZERO(connector);
+	if (ret)
 		stop();
-	return PTR_ERR_OR_ZERO(flipper);
+	return ret;
 }
 
 module_init(start);
