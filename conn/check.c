@@ -98,32 +98,39 @@ static const struct ib_at_answer *ask(struct view *view, const struct ib_at_port
 			      &route->addr.dgid, &opts, &route->origin, &route->confirmed);
 }
 
-/* One end of the path is no longer what it was, so the new path is looked up from the top. */
-static int start_over(struct view *view, enum ib_at_cause cause)
+/* One end is no longer what it was. The finding's address has the ends as they are now. */
+static int find_new_path(struct view *view, const struct ib_at_port_state *state)
 {
 	struct ib_at_finding *finding = view->finding;
 	const struct ib_at_answer *paths;
-	int ret;
 
-	finding->cause = cause;
-	if (has_addr(view->watched)) {
-		ret = route_addr(view) ?: find_gid(view);
-		view->state = view->hop.state;
-	} else {
-		ret = route_gid(view);
-		finding->route.addr.local = view->local;
-		finding->route.addr.dgid = view->watched->dgid;
-	}
-	if (ret)
-		return ret;
-
-	paths = ask(view, view->state, IB_AT_CONFIRM, 1);
+	paths = ask(view, state, IB_AT_CONFIRM, 1);
 	if (IS_ERR(paths))
 		return PTR_ERR(paths);
 	finding->has_route = paths->count;
 	if (finding->has_route)
 		finding->route.path = *ib_at_answer_paths(paths);
 	return 0;
+}
+
+static int leave_by_new_end(struct view *view)
+{
+	struct ib_at_addr *addr = &view->finding->route.addr;
+	int ret;
+
+	if (!has_addr(view->watched)) {
+		ret = route_gid(view);
+		addr->local = view->local;
+		addr->dgid = view->watched->dgid;
+		return ret ?: find_new_path(view, view->state);
+	}
+	ret = route_addr(view);
+	if (ret)
+		return ret;
+	/* After a port event, ARP does not work until IPoIB has joined its group again. */
+	if (find_gid(view))
+		addr->dgid = view->watched->dgid;
+	return find_new_path(view, view->hop.state);
 }
 
 /* Returns -ESTALE, or another errno, if the local end is not that of the path. */
@@ -341,12 +348,18 @@ static int check(struct view *view)
 
 	if (ret == -EINPROGRESS || ret == -ENOMEM)
 		return ret;
-	if (ret)
-		return start_over(view, IB_AT_CAUSE_LOCAL_PORT);
+	if (ret) {
+		view->finding->cause = IB_AT_CAUSE_LOCAL_PORT;
+		return leave_by_new_end(view);
+	}
 
 	ret = has_addr(view->watched) ? check_addr(view) : 0;
+	if (ret == -ESTALE) {
+		view->finding->cause = IB_AT_CAUSE_ADDR_MOVED;
+		return find_new_path(view, view->hop.state);
+	}
 	if (ret)
-		return ret == -ESTALE ? start_over(view, IB_AT_CAUSE_ADDR_MOVED) : ret;
+		return ret;
 	make_key(view);
 	return check_far_end(view);
 }
