@@ -23,6 +23,12 @@ static inline void compat_claim_local_dma_lkey(struct ib_device_attr *attr)
 #define COMPAT_CREATE_CQ_USER_ARGS struct ib_udata *udata
 #endif
 
+#ifdef HAVE_CREATE_USER_AH
+#define COMPAT_CREATE_AH_OPS(create) .create_ah = create, .create_user_ah = create
+#else
+#define COMPAT_CREATE_AH_OPS(create) .create_ah = create
+#endif
+
 #ifdef HAVE_REG_USER_MR_DMAH
 #define COMPAT_REG_MR_USER_ARGS struct ib_dmah *dmah, struct ib_udata *udata
 #else

@@ -160,6 +160,8 @@ struct fab_node {
  * @pkey: partition key
  * @sl: service level
  * @has_grh: whether @grh counts
+ * @has_imm: whether @imm_data counts
+ * @imm_data: for the receiver's completion
  * @src_qpn: source QP
  * @dest_qpn: destination QP; 0 marks an SMP
  * @qkey: queue key
@@ -176,6 +178,8 @@ struct fab_packet {
 	u16 pkey;
 	u8 sl;
 	bool has_grh;
+	bool has_imm;
+	__be32 imm_data;
 	u32 src_qpn;
 	u32 dest_qpn;
 	u32 qkey;

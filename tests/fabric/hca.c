@@ -14,6 +14,7 @@
 #include "sma.h"
 #include "trap.h"
 #include "ud.h"
+#include "user.h"
 
 #define MAX_READS_IN_FLIGHT	16
 #define SM_SL_MASK		0x0f
@@ -189,14 +190,8 @@ static int alloc_or_free_pd(struct ib_pd *pd, struct ib_udata *udata)
 	return 0;
 }
 
-/* There are no user contexts, but only a device that has this may change namespace. */
-static void disassociate_ucontext(struct ib_ucontext *context)
-{
-}
-
 static const struct ib_device_ops device_ops = {
 	.owner = THIS_MODULE,
-	.driver_id = RDMA_DRIVER_UNKNOWN,
 	.query_device = query_device,
 	.query_port = query_port,
 	.modify_port = modify_port,
@@ -206,7 +201,6 @@ static const struct ib_device_ops device_ops = {
 	.process_mad = process_mad,
 	.alloc_pd = alloc_or_free_pd,
 	.dealloc_pd = alloc_or_free_pd,
-	.disassociate_ucontext = disassociate_ucontext,
 	INIT_RDMA_OBJ_SIZE(ib_pd, fab_pd, ibpd),
 };
 
@@ -243,6 +237,7 @@ int fab_hca_register(struct fab_node *node)
 	ib_set_device_ops(ibdev, &fab_qp_ops);
 	ib_set_device_ops(ibdev, &fab_ud_ops);
 	ib_set_device_ops(ibdev, &fab_mr_ops);
+	fab_user_enable(ibdev);
 
 	/* With no DMA device, a DMA address is a kernel address. */
 	err = ib_register_device(ibdev, node->name, NULL);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Memory regions, and checked copying between them. */
 
+#include <linux/mm.h>
+
 #include "compat/fabric.h"
 #include "mr.h"
 
@@ -9,7 +11,7 @@
 #define REMOTE_ACCESS	(IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE)
 
 /**
- * struct fab_mr - a region: all of memory, or pages registered by a request
+ * struct fab_mr - a region: all of memory, pages registered by a request, or a user's
  * @ibmr: ib_core's part
  * @pd: its domain; ib_core sets its own copy only once peers can find us
  * @valid: @key gives access
@@ -87,7 +89,7 @@ bool fab_mr_invalidate(struct ib_pd *pd, u32 key)
 {
 	struct fab_mr *mr = find(pd, key);
 
-	if (!mr || !mr->max_pages || (mr->valid && mr->key != key))
+	if (!mr || !mr->max_pages || fab_pd_is_users(pd) || (mr->valid && mr->key != key))
 		return false;
 	mr->valid = false;
 	return true;
@@ -174,7 +176,7 @@ void fab_sgl_copy(const struct fab_sgl *to, const struct fab_sgl *from)
 
 static struct ib_mr *create(struct ib_pd *pd, u32 max_pages, int access)
 {
-	struct fab_mr *mr = kzalloc(struct_size(mr, pages, max_pages), GFP_KERNEL);
+	struct fab_mr *mr = kvzalloc(struct_size(mr, pages, max_pages), GFP_KERNEL);
 	int index;
 
 	if (!mr)
@@ -184,7 +186,7 @@ static struct ib_mr *create(struct ib_pd *pd, u32 max_pages, int access)
 	mr->access = access;
 	index = fab_hca_assign_id(&to_fab_hca(pd->device)->mrs, mr, 1, FAB_MAX_MRS);
 	if (index < 0) {
-		kfree(mr);
+		kvfree(mr);
 		return ERR_PTR(index);
 	}
 
@@ -211,13 +213,6 @@ static struct ib_mr *alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 max_pa
 	return create(pd, max_pages, 0);
 }
 
-/* ib_core gives kernel clients no device that lacks this. */
-static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
-				 COMPAT_REG_MR_USER_ARGS)
-{
-	return ERR_PTR(-EOPNOTSUPP);
-}
-
 static int dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
 	struct fab_mr *mr = to_fab_mr(ibmr);
@@ -225,8 +220,47 @@ static int dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 	spin_lock_irq(&fab_lock);
 	idr_remove(&to_fab_hca(mr->pd->device)->mrs, mr->key >> KEY_INDEX_SHIFT);
 	spin_unlock_irq(&fab_lock);
-	kfree(mr);
+	while (fab_pd_is_users(mr->pd) && mr->num_pages) {
+		struct page *page = virt_to_page((void *)(uintptr_t)mr->pages[--mr->num_pages]);
+
+		unpin_user_pages_dirty_lock(&page, 1, ib_access_writable(mr->access));
+	}
+	kvfree(mr);
 	return 0;
+}
+
+static struct ib_mr *reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u64 iova, int access,
+				 COMPAT_REG_MR_USER_ARGS)
+{
+	unsigned int flags = FOLL_LONGTERM | (ib_access_writable(access) ? FOLL_WRITE : 0);
+	struct ib_mr *ibmr;
+	struct fab_mr *mr;
+	struct page *page;
+
+	if (access & IB_ACCESS_ON_DEMAND)
+		return ERR_PTR(-EOPNOTSUPP);
+	if (!length || length > FAB_MAX_USER_MR)
+		return ERR_PTR(-EINVAL);
+	ibmr = create(pd, PFN_UP(offset_in_page(start) + length), access);
+	if (IS_ERR(ibmr))
+		return ibmr;
+
+	mr = to_fab_mr(ibmr);
+	while (mr->num_pages < mr->max_pages) {
+		if (pin_user_pages_fast((start & PAGE_MASK) + mr->num_pages * PAGE_SIZE, 1, flags,
+					&page) != 1) {
+			dereg_mr(ibmr, udata);
+			return ERR_PTR(-EFAULT);
+		}
+		mr->pages[mr->num_pages++] = (uintptr_t)page_address(page);
+	}
+	spin_lock_irq(&fab_lock);
+	mr->iova = iova;
+	mr->length = length;
+	mr->page_size = PAGE_SIZE;
+	mr->valid = true;
+	spin_unlock_irq(&fab_lock);
+	return ibmr;
 }
 
 static int add_page(struct ib_mr *ibmr, u64 address)

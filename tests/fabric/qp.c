@@ -7,6 +7,7 @@
 #include "queue.h"
 #include "rc.h"
 #include "ud.h"
+#include "user.h"
 
 #define STANDARD_ATTRIBUTES (2 * IB_QP_DEST_QPN - 1)
 
@@ -77,7 +78,7 @@ static int check_init_attr(struct ib_device *ibdev, const struct ib_qp_init_attr
 		return -EOPNOTSUPP;
 	if (cap->max_send_wr > FAB_MAX_WR || cap->max_recv_wr > FAB_MAX_WR ||
 	    cap->max_send_sge > FAB_MAX_SGE || cap->max_recv_sge > FAB_MAX_SGE ||
-	    cap->max_inline_data)
+	    cap->max_inline_data > FAB_MAX_INLINE)
 		return -EINVAL;
 
 	switch (init->qp_type) {
@@ -102,6 +103,9 @@ static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, struct ib
 	if (ret)
 		return ret;
 
+	/* Hardware has room for a little inline data, whether asked or not. */
+	if (udata)
+		init->cap.max_inline_data = max(init->cap.max_inline_data, FAB_MIN_INLINE);
 	qp->attr.cap = init->cap;
 	qp->attr.port_num = init->port_num;
 	qp->flush = init->qp_type == IB_QPT_RC ? fab_rc_flush : fab_ud_drop_backlog;
@@ -233,42 +237,79 @@ static int query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	return 0;
 }
 
+/* The key for all of kernel memory is not for users. */
+static bool may_post(const struct fab_qp *qp, const struct ib_sge *sge, int count)
+{
+	while (fab_pd_is_users(qp->ibqp.pd) && count--)
+		if (sge[count].lkey == FAB_LOCAL_DMA_LKEY)
+			return false;
+	return true;
+}
+
+static int post_from(struct fab_qp *qp, const struct ib_send_wr *wr, const struct fab_sgl *from)
+{
+	struct ib_wc flushed = { .wr_id = wr->wr_id, .status = IB_WC_WR_FLUSH_ERR };
+	unsigned long flags;
+	int err = 0;
+
+	spin_lock_irqsave(&fab_lock, flags);
+	if (qp->attr.qp_state == IB_QPS_ERR)
+		fab_qp_complete_send(qp, &flushed, wr->send_flags);
+	else if (qp->attr.qp_state != IB_QPS_RTS)
+		err = -EINVAL;
+	else if (qp->ibqp.qp_type == IB_QPT_RC)
+		err = fab_rc_post_send(qp, wr, from);
+	else
+		err = fab_ud_post_send(qp, wr, from);
+	spin_unlock_irqrestore(&fab_lock, flags);
+	return err;
+}
+
+static noinline int post_inline(struct fab_qp *qp, const struct ib_send_wr *wr,
+				const struct fab_sgl *from)
+{
+	u8 data[FAB_MAX_INLINE];
+	struct ib_sge sge;
+	int length;
+
+	if (!fab_pd_is_users(from->pd) || wr->opcode == IB_WR_RDMA_READ)
+		return -EINVAL;
+	length = fab_user_read_inline(from, data, qp->attr.cap.max_inline_data);
+	if (length < 0)
+		return length;
+	sge = fab_kernel_sge(data, length);
+	return post_from(qp, wr, &(struct fab_sgl){ from->pd, &sge, !!from->count });
+}
+
 static int post_one_send(struct fab_qp *qp, const struct ib_send_wr *wr)
 {
-	if (qp->attr.qp_state == IB_QPS_ERR) {
-		struct ib_wc wc = { .wr_id = wr->wr_id, .status = IB_WC_WR_FLUSH_ERR };
+	const struct fab_sgl from = { qp->ibqp.pd, wr->sg_list, wr->num_sge };
 
-		fab_qp_complete_send(qp, &wc, wr->send_flags);
-		return 0;
-	}
-	if (qp->attr.qp_state != IB_QPS_RTS || wr->send_flags & IB_SEND_INLINE)
-		return -EINVAL;
-	return qp->ibqp.qp_type == IB_QPT_RC ? fab_rc_post_send(qp, wr) : fab_ud_post_send(qp, wr);
+	if (wr->send_flags & IB_SEND_INLINE)
+		return post_inline(qp, wr, &from);
+	return may_post(qp, from.sge, from.count) ? post_from(qp, wr, &from) : -EINVAL;
 }
 
 static int post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		     const struct ib_send_wr **bad_wr)
 {
-	unsigned long flags;
-	int err = 0;
-
-	spin_lock_irqsave(&fab_lock, flags);
 	for (; wr; wr = wr->next) {
-		err = post_one_send(to_fab_qp(ibqp), wr);
+		int err = post_one_send(to_fab_qp(ibqp), wr);
+
 		if (err) {
 			*bad_wr = wr;
-			break;
+			return err;
 		}
 	}
-	spin_unlock_irqrestore(&fab_lock, flags);
-	return err;
+	return 0;
 }
 
 static int post_one_recv(struct fab_qp *qp, const struct ib_recv_wr *wr)
 {
 	struct fab_recv *recv;
 
-	if (qp->attr.qp_state == IB_QPS_RESET || (u32)wr->num_sge > qp->attr.cap.max_recv_sge)
+	if (qp->attr.qp_state == IB_QPS_RESET || (u32)wr->num_sge > qp->attr.cap.max_recv_sge ||
+	    !may_post(qp, wr->sg_list, wr->num_sge))
 		return -EINVAL;
 	recv = fab_ring_push(&qp->receives);
 	if (!recv)

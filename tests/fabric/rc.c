@@ -24,7 +24,7 @@
  * @access: the rights to register
  * @remote_addr: where to read or write
  * @num_sge: of @sge
- * @sge: the local buffer
+ * @sge: the local buffer; room for inline data follows the last
  */
 struct rc_request {
 	u64 wr_id;
@@ -291,7 +291,7 @@ static bool describe(struct rc_request *req, const struct ib_send_wr *wr)
 	}
 }
 
-int fab_rc_post_send(struct fab_qp *qp, const struct ib_send_wr *wr)
+int fab_rc_post_send(struct fab_qp *qp, const struct ib_send_wr *wr, const struct fab_sgl *from)
 {
 	struct rc_request head, *req;
 
@@ -302,7 +302,15 @@ int fab_rc_post_send(struct fab_qp *qp, const struct ib_send_wr *wr)
 	if (!req)
 		return -ENOMEM;
 	*req = head;
-	memcpy(req->sge, wr->sg_list, flex_array_size(req, sge, req->num_sge));
+	if (wr->send_flags & IB_SEND_INLINE && req->num_sge) {
+		void *room = req->sge + qp->attr.cap.max_send_sge;
+
+		req->num_sge = 1;
+		req->sge[0] = fab_kernel_sge(room, fab_sgl_length(from));
+		fab_sgl_copy(&(struct fab_sgl){ from->pd, req->sge, 1 }, from);
+	} else {
+		memcpy(req->sge, from->sge, flex_array_size(req, sge, req->num_sge));
+	}
 
 	/* With older requests, the work is queued already or waits to retry. */
 	if (qp->sends.used == 1)
@@ -316,5 +324,6 @@ int fab_rc_init(struct fab_qp *qp)
 
 	INIT_DELAYED_WORK(&qp->send_work, send_oldest);
 	return fab_ring_init(&qp->sends, qp->attr.cap.max_send_wr,
-			     struct_size(req, sge, qp->attr.cap.max_send_sge));
+			     struct_size(req, sge, qp->attr.cap.max_send_sge) +
+				     ALIGN(qp->attr.cap.max_inline_data, sizeof(u64)));
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Datagram QPs (SMI, GSI and UD), their address handles and multicast groups. */
 
+#include "compat/fabric.h"
 #include "faults.h"
 #include "mr.h"
 #include "queue.h"
@@ -61,16 +62,15 @@ static void address_packet(struct fab_packet *packet, struct fab_qp *qp, const s
 		packet->pkey = be16_to_cpu(packet->from->pkeys[wr->pkey_index]);
 }
 
-int fab_ud_post_send(struct fab_qp *qp, const struct ib_send_wr *wr)
+int fab_ud_post_send(struct fab_qp *qp, const struct ib_send_wr *wr, const struct fab_sgl *from)
 {
-	const struct fab_sgl from = { qp->ibqp.pd, wr->sg_list, wr->num_sge };
 	struct ib_wc wc = { .wr_id = wr->wr_id, .opcode = IB_WC_SEND };
-	u64 length = fab_sgl_length(&from);
+	u64 length = fab_sgl_length(from);
 	struct fab_packet *packet;
 	struct ib_sge payload;
 
-	if (wr->opcode != IB_WR_SEND || length > ib_mtu_enum_to_int(FAB_MTU) ||
-	    !fab_sgl_allows(&from, 0))
+	if ((wr->opcode != IB_WR_SEND && wr->opcode != IB_WR_SEND_WITH_IMM) ||
+	    length > ib_mtu_enum_to_int(FAB_MTU) || !fab_sgl_allows(from, 0))
 		return -EINVAL;
 	fab_qp_complete_send(qp, &wc, wr->send_flags);
 
@@ -79,8 +79,10 @@ int fab_ud_post_send(struct fab_qp *qp, const struct ib_send_wr *wr)
 	if (!packet)
 		return 0;
 	payload = fab_kernel_sge(packet->data, length);
-	fab_sgl_copy(&(struct fab_sgl){ qp->ibqp.pd, &payload, 1 }, &from);
+	fab_sgl_copy(&(struct fab_sgl){ qp->ibqp.pd, &payload, 1 }, from);
 	address_packet(packet, qp, ud_wr(wr));
+	packet->has_imm = wr->opcode == IB_WR_SEND_WITH_IMM;
+	packet->imm_data = wr->ex.imm_data;
 	fab_faults_send(packet);
 	return 0;
 }
@@ -127,7 +129,9 @@ static void deliver(struct fab_qp *qp, const struct fab_packet *packet)
 		.sl = packet->sl,
 		.dlid_path_bits = path_bits(port, packet->dlid),
 		.pkey_index = pkey_index,
-		.wc_flags = packet->has_grh ? IB_WC_GRH : 0,
+		.wc_flags = (packet->has_grh ? IB_WC_GRH : 0) |
+			    (packet->has_imm ? IB_WC_WITH_IMM : 0),
+		.ex.imm_data = packet->imm_data,
 	};
 
 	if (pkey_index < 0) {
@@ -274,7 +278,7 @@ static int destroy_ah(struct ib_ah *ibah, u32 flags)
 }
 
 const struct ib_device_ops fab_ud_ops = {
-	.create_ah = create_ah,
+	COMPAT_CREATE_AH_OPS(create_ah),
 	.query_ah = query_ah,
 	.destroy_ah = destroy_ah,
 	.attach_mcast = attach_mcast,

@@ -11,10 +11,13 @@
 
 #define FAB_MAX_WR		16384
 #define FAB_MAX_SGE		32
+#define FAB_MIN_INLINE		64U
+#define FAB_MAX_INLINE		256
 #define FAB_MAX_CQE		SZ_256K
 #define FAB_MAX_QPS		SZ_16M
 #define FAB_MAX_MRS		SZ_16M
 #define FAB_MAX_MR_PAGES	256
+#define FAB_MAX_USER_MR		SZ_1G
 #define FAB_MAX_MESSAGE		SZ_16M
 #define FAB_SPECIAL_QPS		2
 /* No region has index 0, so this is the key of none. */
@@ -128,6 +131,11 @@ static inline struct fab_hca *to_fab_hca(struct ib_device *ibdev)
 static inline struct fab_qp *to_fab_qp(struct ib_qp *ibqp)
 {
 	return container_of(ibqp, struct fab_qp, ibqp);
+}
+
+static inline bool fab_pd_is_users(const struct ib_pd *pd)
+{
+	return pd->uobject;
 }
 
 static inline struct fab_port *fab_hca_port(struct ib_device *ibdev, u32 num)

@@ -6,18 +6,23 @@ HOSTS=40
 
 # With ib0 up, and 192.0.2.N on hN.
 cluster() {
-	local i
-
 	# The neighbour table's limit is for all namespaces together.
 	echo 8192 | tee /proc/sys/net/ipv4/neigh/default/gc_thresh{2,3} >/dev/null
 	# OpenSM looks among the first 32 HCAs only, and ignores a switch's traps after ten.
 	sm_start sm -s 3600
-	for ((i = 1; i <= HOSTS; i++)); do
+	cluster_grow 1
+}
+
+# cluster_grow FIRST: the hosts from that one on.
+cluster_grow() {
+	local i
+
+	for ((i = $1; i <= HOSTS; i++)); do
 		host "h$i"
 		sysctl_on "h$i" ipv6/conf/ib0/disable_ipv6 1
 	done
 	sm_signal HUP
-	for ((i = 1; i <= HOSTS; i++)); do
+	for ((i = $1; i <= HOSTS; i++)); do
 		up "h$i" ib0 "192.0.2.$i/24"
 	done
 }

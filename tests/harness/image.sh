@@ -17,20 +17,47 @@ unpack_debian() {
 	unpack "$dir" --with-deps "$@"
 }
 
-pack_programs() {
-	local tree=$1/tree debian=$2 path name libraries
+# copy_programs TREE DEBIAN LIST: with the shared libraries that they need.
+copy_programs() {
+	local tree=$1 debian=$2 path libraries
 
 	libraries=$debian/lib/x86_64-linux-gnu:$debian/usr/lib/x86_64-linux-gnu
-	mkdir -p "$tree"/{usr/{bin,sbin,lib},lib64,dev,proc,sys,run,tmp,etc,mnt,var/log}
+	mkdir -p "$tree"/{usr/{bin,sbin,lib},lib64}
 	ln -s usr/bin usr/sbin usr/lib "$tree"
 	cp "$debian/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2" "$tree/lib64"
-	for path in $(entries programs | cut -f2-); do
+	for path in $(entries "$3" | cut -f2-); do
 		mkdir -p "$tree${path%/*}"
-		cp -rL "$debian$path" "$tree$path"
-		{ LD_LIBRARY_PATH=$libraries ldd "$tree$path" 2>/dev/null || true; } |
-			awk '$2 == "=>" { print $3 }' |
+		if [[ -d $debian$path ]]; then
+			cp -r "$debian$path" "$tree$path"
+		else
+			cp -L "$debian$path" "$tree$path"
+		fi
+		{ LD_LIBRARY_PATH=$libraries find "$tree$path" -type f \( -path "$tree$path" -o \
+			-name '*.so' \) -exec ldd {} + 2>/dev/null || true; } |
+			awk '$2 == "=>" && $3 ~ "^/" { print $3 }' | sort -u |
 			xargs -r cp -L -t "$tree/usr/lib"
 	done
+}
+
+# Loading every test of rdma-core, or compiling Python, would take minutes under emulation.
+pack_user_programs() {
+	local tree=$1/tree tests=$1/tree/usr/share/doc/rdma-core/tests
+
+	copy_programs "$tree" "$2" user-programs
+	# libfabric needs the name that update-alternatives would make.
+	ln -s libpsm1/libpsm_infinipath.so.1.16 "$tree/usr/lib/libpsm_infinipath.so.1"
+	gunzip "$tests"/*.gz
+	find "$tests" -name 'test_*' ! -name test_rdmacm.py -delete
+	rm -r "$tree"/usr/lib/python3.11/config-*
+	/usr/bin/python3 -m compileall -q --invalidation-mode unchecked-hash "$tree/usr"
+	archive "$tree" "$1/cpio"
+}
+
+pack_programs() {
+	local tree=$1/tree name
+
+	copy_programs "$tree" "$2" programs
+	mkdir -p "$tree"/{dev,proc,sys,run,tmp,etc,mnt,var/log}
 	for name in modprobe insmod rmmod lsmod modinfo depmod; do
 		ln -s kmod "$tree/bin/$name"
 	done
@@ -67,7 +94,7 @@ image() {
 
 	mapfile -t packages < <(entries programs | cut -f1 | sort -u)
 	debian=$(cached debian "${packages[*]}" unpack_debian "${packages[@]}")
-	programs=$(cached programs "$(entries programs; declare -f pack_programs)" \
+	programs=$(cached programs "$(entries programs; declare -f copy_programs pack_programs)" \
 		pack_programs "$debian")
 	modules=$(cached "modules-${kernel##*/}" \
 		"$(entries modules; stat -Lc %Y "$kernel/vmlinuz")" pack_modules "$kernel")
@@ -83,4 +110,17 @@ image() {
 	[[ ! ${4-} ]] || cp -r "$4/." "$tree"
 	archive "$tree" "$file.ours"
 	cat "$programs/cpio" "$modules/cpio" "$file.ours" >"$file"
+}
+
+# add_user_programs FILE: to an image. They are large, and would slow every other boot.
+add_user_programs() {
+	local packages debian programs
+
+	need python3
+	mapfile -t packages < <(entries user-programs | cut -f1 | sort -u)
+	debian=$(cached debian-user "${packages[*]}" unpack_debian "${packages[@]}")
+	programs=$(cached user-programs \
+		"$(entries user-programs; declare -f copy_programs pack_user_programs)" \
+		pack_user_programs "$debian")
+	cat "$programs/cpio" >>"$1"
 }
