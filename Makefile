@@ -52,6 +52,6 @@ coverage:
 	@tests/harness/coverage
 
 bench:
-	@tests/harness/run -c counted -x bench
+	@tests/harness/run -c counted -u -x bench
 
 include packaging/install.mk
