@@ -11,6 +11,8 @@
 
 setup() {
 	user_verbs
+	# A passive endpoint of libfabric looks this name up.
+	echo '127.0.0.1 localhost' >/etc/hosts
 	ctl add hca a 1
 	ip netns attach a 1
 	ip link set "$(interface_of a)" name ib0
