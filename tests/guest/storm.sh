@@ -169,6 +169,11 @@ fault_crowd() {
 fault_listing() {
 	on b ibat local >/dev/null
 	on a ibat cache show >/dev/null
+	on a ibat stats prometheus >/dev/null
+	on a ibat failures >/dev/null
+	# It hears the next faults.
+	nsenter --net=/run/netns/a timeout 5 ibat monitor all &>/dev/null &
+	disown
 }
 
 fault_reload() {
