@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # Partitions as guides have them, and what goes wrong there. Nobody publishes.
 #
-#   a and b --- switch
+#   a and b, and later c in their place --- switch
 
 # shellcheck source=tests/guest/routing.sh
 . /tests/guest/routing.sh
@@ -45,6 +45,9 @@ test_silent_sa_is_not_taken_for_a_limited_one_where_ipoib_has_reached_it() {
 }
 
 test_pod_with_the_default_pkey_is_told_the_one_that_its_port_works_in() {
+	# IPoIB would still be moving these to the new P_Key when the fabric goes, and warn.
+	ctl del a
+	ctl del b
 	partitions 'Default=0x7fff: ALL=full;' 'T=0x000a, ipoib, indx0: ALL=full;'
 	host c
 	sm_signal HUP

@@ -76,7 +76,8 @@ test_own_link_local_address_is_local_only_on_its_link() {
 	answers b resolve fe80::2%ib0.8001
 	joins b b
 	has via=local dev=ib0.8001
-	refuses no-arp-reply b resolve fe80::2%ib0.8123 timeout 500
+	refuses limited-member b resolve fe80::2%ib0.8123 timeout 500
+	has stage=neighbour
 }
 
 test_link_local_address_needs_a_scope() {
