@@ -211,17 +211,23 @@ static enum ib_at_reason route_to_loopback(struct net *net, struct ib_at_hop *ho
 	return IB_AT_OK;
 }
 
-/* All but a routed flow with no source and no interface, to another host. */
+/* The IP stack routes a loopback address by no other interface, and from no other source. */
+static noinline enum ib_at_reason unrouted(struct net *net, struct ib_at_hop *hop,
+					   struct net_device *bound, enum ib_at_reason reason)
+{
+	if (!ib_at_ip_is_loopback(&hop->dst))
+		return reason;
+	return route_to_loopback(net, hop, bound, !ipv6_addr_any(&hop->src));
+}
+
+/* Everything but a flow with no source and no interface, to another host. */
 static noinline enum ib_at_reason refine(struct net *net, struct ib_at_hop *hop,
-					 struct net_device *bound, bool has_src,
-					 enum ib_at_reason reason)
+					 struct net_device *bound, bool has_src)
 {
 	struct net_device *from = NULL;
 
 	if (ib_at_ip_is_loopback(&hop->dst))
 		return route_to_loopback(net, hop, bound, has_src);
-	if (reason)
-		return reason;
 
 	/* A VRF chooses a table, not a way out. */
 	if (bound && netif_is_l3_master(bound))
@@ -315,8 +321,10 @@ static enum ib_at_reason find_hop(struct ib_at_attempt *attempt, const struct ib
 	}
 
 	reason = lookup(net, hop, hop->ifindex);
-	if (reason || bound || has_src || hop->owner)
-		reason = refine(net, hop, bound, has_src, reason);
+	if (unlikely(reason))
+		reason = unrouted(net, hop, bound, reason);
+	else if (bound || has_src || hop->owner)
+		reason = refine(net, hop, bound, has_src);
 	if (reason)
 		return reason;
 	attempt->dev = hop->dev;

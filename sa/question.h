@@ -10,10 +10,10 @@
 #define IB_AT_FALLBACK_MS 3900
 
 /* The bare key of @kind for @peer, a GID or an IP address, asked from @local. */
-static inline void ib_at_key_init(struct ib_at_key *key, const struct ib_at_attempt *attempt,
-				  const struct ib_at_port_state *state,
-				  const struct ib_at_endpoint *local, enum ib_at_key_kind kind,
-				  const void *peer)
+static __always_inline void
+ib_at_key_init(struct ib_at_key *key, const struct ib_at_attempt *attempt,
+	       const struct ib_at_port_state *state, const struct ib_at_endpoint *local,
+	       enum ib_at_key_kind kind, const void *peer)
 {
 	*key = (struct ib_at_key){
 		.net = ib_at_net_key(attempt->desc->net),

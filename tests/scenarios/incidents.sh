@@ -97,11 +97,12 @@ test_monitor_shows_a_new_sm_and_a_path_that_changed_or_is_lost() {
 	equal "$(grep -c ' path-' /tmp/all)" 2
 	equal "$(</tmp/other)" ''
 	ctl link c 1 up
+	eventually 30 port_active c
 	eventually 30 has_carrier c ib0
 }
 
 test_monitor_gives_json_lines() {
-	watch a lines all lines
+	watch a lines addresses failures lines
 	ip -n a address add 192.0.2.10/24 dev ib0
 	eventually 5 grep -q added /tmp/lines
 	ulp a run dst=203.0.113.7
