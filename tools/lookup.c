@@ -25,6 +25,8 @@ static void add_hint(struct lookup *lookup, const struct target *target, json_ob
 			lookup->partitions = local_end_partitions(lookup->options,
 								  record_get(record, "dev"));
 		text = format_text("%s %s", message, lookup->partitions);
+		if (target->by == BY_GID && is_lid(target->text))
+			append_text(&text, "; if it is a LID, write \"lid\" before it");
 	} else if (record_is(record, "reason", "no-scope") && lookup->cmd == IB_AT_CMD_PATH) {
 		text = format_text("%s; if it is a GID, write \"gid\" before it", message);
 	} else if (record_is(record, "reason", "no-scope") && lookup->cmd == IB_AT_CMD_RESOLVE) {

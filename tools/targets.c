@@ -29,7 +29,7 @@ void targets_append(struct targets *targets, const struct target *target)
 	targets->list[targets->count++] = *target;
 }
 
-static bool is_lid(const char *word)
+bool is_lid(const char *word)
 {
 	uint64_t number;
 
@@ -108,8 +108,10 @@ void targets_add(struct targets *targets, const struct options *options, const c
 
 	if (targets->count >= TARGETS_MAX)
 		misused("there are over %u targets", TARGETS_MAX);
-	if (by & BY_GID && is_lid(word))
-		misused("\"%s\" is too short for a GUID; a LID needs the word \"lid\"", word);
+	/* A virtual function's GUID may be as small as a LID. */
+	if (by & BY_GID && is_lid(word) && scan_gid(word, &target.gid) == GID_INVALID)
+		misused("\"%s\" is neither an address nor a GUID; a LID needs the word \"lid\"",
+			word);
 	if (by & BY_IP && by & BY_GID)
 		target.by = is_plainly_gid(word) || (by & GUESS_BY_PREFIX && has_gid_prefix(word)) ?
 			    BY_GID : BY_IP;

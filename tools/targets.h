@@ -29,6 +29,7 @@ struct targets {
 	size_t room;
 };
 
+bool is_lid(const char *word);
 unsigned int targets_take_kind(struct options *options, unsigned int allowed);
 void targets_append(struct targets *targets, const struct target *target);
 void targets_add(struct targets *targets, const struct options *options, const char *word,

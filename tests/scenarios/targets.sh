@@ -77,7 +77,10 @@ test_lid_names_a_peer() {
 	contains "$ANSWER" "\"dgid\":\"$B_GID\""
 	finds 'fault:unknown-lid:lid 999' b lid 999
 	misuses 'not a unicast LID' path lid 0xc000
-	misuses 'needs the word "lid"' path 0x5
+	misuses 'needs the word "lid"' path 5
+	refuses no-path a path 0x5
+	has gid=fe80::5
+	contains "$(</tmp/stderr)" 'write "lid" before it'
 }
 
 test_pkey_device_port_or_sgid_chooses_where_to_ask() {
