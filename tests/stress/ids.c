@@ -17,7 +17,7 @@
  * @req: verifies the peer
  * @found: its result
  * @timeout_ms: for the route
- * @quits: the handler returns non-zero at the first event after ADDR_RESOLVED
+ * @quits: the handler returns non-zero at the first event in which it asks for no route
  * @due: the route's event is yet to come
  * @removed: the handler has had DEVICE_REMOVAL
  * @claimed: the handler or the thread has taken on the ID's destruction
@@ -61,6 +61,9 @@ static int id_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 	case RDMA_CM_EVENT_ROUTE_ERROR:
 		WARN_ON(!object->due);
 		object->due = event->status && !ib_at_rdma_resolve_route(id, 0, 500);
+		/* Where that was rdma_cm's own query, its worker would wait for itself. */
+		if (object->due)
+			return 0;
 		break;
 	case RDMA_CM_EVENT_DEVICE_REMOVAL:
 		object->removed = true;
