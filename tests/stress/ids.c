@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * rdma_cm IDs resolve routes and have their peers verified, and are destroyed at any moment
- * but while their path query is open. ib_sa_cancel_query() uses the query's MAD after it has
+ * but while they resolve. ib_sa_cancel_query() uses the path query's MAD after it has
  * dropped its lock, so a reply that comes just then is a use-after-free within ib_core.
  */
 
@@ -48,7 +48,6 @@ static int id_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 	struct object *object = id->context;
 
 	if (event->event == RDMA_CM_EVENT_ADDR_RESOLVED &&
-	    atomic_cmpxchg(&object->phase, IDLE, ROUTING) == IDLE &&
 	    !rdma_resolve_route(id, object->timeout_ms)) {
 		atomic_inc(&routes);
 		return 0;
@@ -61,14 +60,27 @@ static int id_event(struct rdma_cm_id *id, struct rdma_cm_event *event)
 	return 0;
 }
 
-/* Returns false while its route is being resolved, which must end. */
+/*
+ * cma_release_dev() lets the device go before it puts the ID's GID. If the HCA is being removed,
+ * ib_core then frees that GID after its table. Holding the device keeps the two apart.
+ */
+static void id_destroy(struct rdma_cm_id *id)
+{
+	struct ib_device *device = id->device && ib_device_try_get(id->device) ? id->device : NULL;
+
+	rdma_destroy_id(id);
+	if (device)
+		ib_device_put(device);
+}
+
+/* Returns false while its address or route is being resolved, which must end. */
 static bool object_destroy(struct object *object)
 {
 	if (atomic_cmpxchg(&object->phase, IDLE, DYING) != IDLE &&
 	    !WARN_ON(time_after(jiffies, object->created_at + ROUTE_TIME)))
 		return false;
 	/* The ID goes first: a request that is pending must not need it. */
-	rdma_destroy_id(object->id);
+	id_destroy(object->id);
 	ib_at_cancel(&object->req);
 	kfree(object);
 	return true;
@@ -91,8 +103,10 @@ static struct object *object_create(const struct storm *storm, struct rnd_state 
 		return NULL;
 	}
 	object->id = id;
+	atomic_set(&object->phase, ROUTING);
 	if (!rdma_resolve_addr(id, NULL, (struct sockaddr *)&dst, 500))
 		return object;
+	atomic_set(&object->phase, IDLE);
 	object_destroy(object);
 	return NULL;
 }
