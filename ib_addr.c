@@ -117,6 +117,15 @@ static int validate_attempt(struct ib_at_attempt *attempt)
 			result->route.path = path;
 		}
 	}
+	if (result->differs & IB_SA_PATH_REC_SL)
+		ret = ib_at_path_sl_varies(attempt, &found, &result->route.addr.local, &opts,
+					   &result->route.path);
+	if (ret == -ENOMEM)
+		return ib_at_fail(attempt, IB_AT_NO_MEMORY);
+	if (ret == -EINPROGRESS)
+		return ib_at_defer(attempt, IB_AT_PATH_DIFFERS);
+	if (ret)
+		result->differs &= ~IB_SA_PATH_REC_SL;
 	return result->differs ? ib_at_fail(attempt, IB_AT_PATH_DIFFERS) : 0;
 }
 

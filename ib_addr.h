@@ -386,7 +386,7 @@ int ib_at_resolve_addr(struct ib_at_req *req, const struct ib_at_addr_args *args
 #define IB_AT_HAS_SERVICE_ID	BIT(0)
 #define IB_AT_HAS_QOS_CLASS	BIT(1)
 #define IB_AT_HAS_TRAFFIC_CLASS	BIT(2)
-/* Ask the SA, whatever the cache holds. */
+/* Ask the SA this very question, whatever the cache holds. */
 #define IB_AT_FRESH		BIT(3)
 /* Fail rather than take an expired path while the SA is silent. */
 #define IB_AT_NO_STALE		BIT(4)
@@ -684,7 +684,8 @@ int ib_at_resolve_pair(struct ib_at_req *req, const struct ib_at_addr_args *args
  * @IB_AT_CAUSE_PEER_DEAD: the peer has not answered, or the SA has had no path to it, for
  *	the grace
  * @IB_AT_CAUSE_ADDR_MOVED: the peer's address belongs to another GID
- * @IB_AT_CAUSE_PATH_CHANGED: the SA gives the path another SL or MTU
+ * @IB_AT_CAUSE_PATH_CHANGED: the SA gives the path another MTU, or another SL unless it draws
+ *	one for each query
  */
 enum ib_at_cause {
 	IB_AT_CAUSE_NONE,

@@ -280,16 +280,22 @@ static bool read_valid_neighbour(struct neighbour *neigh, struct ib_at_addr *res
 	return valid;
 }
 
-/* With @unless_link_local, send nothing if the source address would be link-local. */
-static void solicit6(struct net_device *dev, const struct in6_addr *ip, bool unless_link_local)
+/* Without such an address, the kernel sends no solicitation unless a packet prompts it. */
+static bool has_link_local(struct net_device *dev)
+{
+	struct in6_addr src;
+
+	return !ipv6_dev_get_saddr(dev_net(dev), dev, &in6addr_linklocal_allnodes, 0, &src) &&
+	       ib_at_ip_is_link_local(&src);
+}
+
+static void solicit6(struct net_device *dev, const struct in6_addr *ip)
 {
 	struct in6_addr group, src;
 
 	addrconf_addr_solict_mult(ip, &group);
-	if (ipv6_dev_get_saddr(dev_net(dev), dev, &group, 0, &src) ||
-	    (unless_link_local && ib_at_ip_is_link_local(&src)))
-		return;
-	compat_send_ns(dev, ip, &group, &src);
+	if (!ipv6_dev_get_saddr(dev_net(dev), dev, &group, 0, &src))
+		compat_send_ns(dev, ip, &group, &src);
 }
 
 /*
@@ -303,8 +309,8 @@ static void start_resolving(struct neighbour *neigh, struct net_device *dev,
 	bool under_way = READ_ONCE(neigh->nud_state) & NUD_INCOMPLETE;
 
 	if (neigh_event_send(neigh, NULL) && !under_way && IS_ENABLED(CONFIG_IPV6) &&
-	    !ib_at_ip_is_v4(ip))
-		solicit6(dev, ip, true);
+	    !ib_at_ip_is_v4(ip) && !has_link_local(dev))
+		solicit6(dev, ip);
 }
 
 /*
@@ -313,13 +319,9 @@ static void start_resolving(struct neighbour *neigh, struct net_device *dev,
  */
 void ib_at_arp_use(struct neighbour *neigh)
 {
-	struct in6_addr src;
-
-	if (IS_ENABLED(CONFIG_IPV6) && neigh->tbl->family == AF_INET6 &&
-	    (ipv6_dev_get_saddr(dev_net(neigh->dev), neigh->dev, &in6addr_linklocal_allnodes, 0,
-				&src) || !ib_at_ip_is_link_local(&src)))
-		return;
-	neigh_event_send(neigh, NULL);
+	if (!IS_ENABLED(CONFIG_IPV6) || neigh->tbl->family != AF_INET6 ||
+	    has_link_local(neigh->dev))
+		neigh_event_send(neigh, NULL);
 }
 
 /* With ARP off, the IP stack gives every neighbour the interface's own address. */
@@ -435,7 +437,7 @@ void ib_at_arp_broadcast(const struct neighbour *neigh)
 		arp_send(ARPOP_REQUEST, ETH_P_ARP, dst, dev,
 			 inet_select_addr(dev, dst, RT_SCOPE_LINK), NULL, dev->dev_addr, NULL);
 	else if (IS_ENABLED(CONFIG_IPV6))
-		solicit6(dev, &ip, false);
+		solicit6(dev, &ip);
 	rcu_read_unlock();
 }
 

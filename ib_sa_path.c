@@ -7,10 +7,10 @@
  */
 
 #include "core/trace.h"
+#include "path/audit.h"
 #include "path/ib_sa_path.h"
 #include "path/probe.h"
 #include "path/table.h"
-#include "sa/info.h"
 
 #define QOS_CLASS_MAX	0xfff
 #define KNOWN_FLAGS	(IB_AT_HAS_ANY | IB_AT_FRESH | IB_AT_NO_STALE | IB_AT_CONFIRM | \
@@ -19,7 +19,9 @@
 /**
  * struct lookup - one attempt's way to a path; valid under the port's lock
  * @attempt: the attempt
- * @question: what it wants
+ * @exact: the options as the caller gave them
+ * @question: what it wants, less what the SA is taken to ignore
+ * @is_unlisted: that is because of qos_service_ids
  * @facts: what that depends on
  * @query: the query that the request has joined, or NULL
  * @path: what is cached, or NULL
@@ -27,7 +29,9 @@
  */
 struct lookup {
 	struct ib_at_attempt *attempt;
+	struct ib_at_path_options exact;
 	struct ib_at_path_question question;
+	bool is_unlisted;
 	struct ib_at_facts facts;
 	struct ib_at_path_query *query;
 	struct ib_at_path *path;
@@ -62,8 +66,6 @@ static __always_inline void path_key_init(struct ib_at_path_key *key, const stru
 		options->qos_class = opts->qos_class;
 	if (opts->flags & IB_AT_HAS_TRAFFIC_CLASS)
 		options->traffic_class = opts->traffic_class;
-	if (!READ_ONCE(ib_at_params.qos_service_ids))
-		ib_at_options_drop_service_id(options);
 }
 
 void ib_at_path_key_init(struct ib_at_path_key *key, const struct net *net,
@@ -71,6 +73,17 @@ void ib_at_path_key_init(struct ib_at_path_key *key, const struct net *net,
 			 const struct ib_at_path_opts *opts)
 {
 	path_key_init(key, net, local, dgid, opts);
+}
+
+/* As ib_at_sl_varies(), for the question that ib_at_path_ask() has just answered with @latest. */
+int ib_at_path_sl_varies(struct ib_at_attempt *attempt, const struct ib_at_found *found,
+			 const struct ib_at_endpoint *local, const struct ib_at_path_opts *opts,
+			 const struct sa_path_rec *latest)
+{
+	struct ib_at_path_question question = { .state = found->state, .local = local };
+
+	ib_at_path_key_init(&question.key, attempt->desc->net, local, found->dgid, opts);
+	return ib_at_sl_varies(attempt, &question, latest);
 }
 
 static enum ib_at_path_state path_state(const struct ib_at_path *path,
@@ -110,6 +123,11 @@ static void find_cached(struct lookup *lookup)
 
 	lookup->path = peer ? ib_at_peer_path(peer, &question->key.options) : NULL;
 	lookup->facts.path = path_state(lookup->path, question->state);
+	/* Where each connection needs its own answer, a cached one serves only in an outage. */
+	if (question->alone &&
+	    (lookup->facts.path == IB_AT_PATH_VALID || lookup->facts.path == IB_AT_PATH_AGEING))
+		lookup->facts.path = ib_at_path_lifetimes().serves_stale ? IB_AT_PATH_EXPIRED :
+									   IB_AT_PATH_ABSENT;
 }
 
 static enum ib_at_query_state query_state(const struct ib_at_path_query *query)
@@ -221,6 +239,35 @@ static void confirm_behind(struct lookup *lookup)
 		ib_at_path_refresh(&lookup->question, path);
 }
 
+/* Several paths may come in any order, so only a single one can be compared. */
+static __always_inline bool may_be_audited(const struct ib_at_req *req,
+					   const struct ib_at_path_options *options)
+{
+	return ib_at_is_for_connection(req) && options->num_paths == 1;
+}
+
+static void audit(struct lookup *lookup, const struct ib_at_path *path)
+{
+	if (path->entry.count && may_be_audited(lookup->attempt->req, &lookup->exact))
+		ib_at_audit_behind(&lookup->question, &lookup->exact, path);
+}
+
+/*
+ * An audit is paid for by a query that was saved. But the operator's word that a service has no
+ * rule is checked in any case, or a service with one connection at a time never would be.
+ */
+static void give_reply(struct lookup *lookup, struct ib_at_found *found)
+{
+	struct ib_at_path_query *query = lookup->query;
+
+	found->path = query->path;
+	found->dgid = &query->key.peer.gid;
+	found->origin = IB_AT_FROM_SA;
+	if (query->answer_taken || query->from_table || lookup->is_unlisted)
+		audit(lookup, query->path);
+	query->answer_taken = true;
+}
+
 static void give_cached(struct lookup *lookup, struct ib_at_decision decision,
 			struct ib_at_found *found)
 {
@@ -235,6 +282,8 @@ static void give_cached(struct lookup *lookup, struct ib_at_decision decision,
 	ib_at_cache_touch(&ib_at_path_cache, port, &path->entry);
 	if (decision.probe_behind)
 		confirm_behind(lookup);
+	if (found->origin == IB_AT_FROM_CACHE)
+		audit(lookup, path);
 	/* As the SA's own "no path" would: the peer's address may have moved since. */
 	if (lookup->facts.path == IB_AT_PATH_FAILED_EARLIER && lookup->question.repairs)
 		port->peers->gone(port, found->dgid, path->peer->key.pkey);
@@ -279,9 +328,7 @@ static int look_up_locked(struct lookup *lookup, struct ib_at_found *found)
 
 	switch (decision.verdict) {
 	case IB_AT_GIVE_REPLY:
-		found->path = lookup->query->path;
-		found->dgid = &lookup->query->key.peer.gid;
-		found->origin = IB_AT_FROM_SA;
+		give_reply(lookup, found);
 		return 0;
 	case IB_AT_GIVE_CACHED:
 		give_cached(lookup, decision, found);
@@ -296,18 +343,21 @@ static int look_up_locked(struct lookup *lookup, struct ib_at_found *found)
 	}
 }
 
-/* Can the question take the path that all services share? If so, it gets that path's options. */
-static enum ib_at_sharing share(struct lookup *lookup)
+/* Can the question take the path that other services share? If so, it gets that path's options. */
+static enum ib_at_sharing share(struct lookup *lookup, bool as_it_stands)
 {
 	struct ib_at_path_question *question = &lookup->question;
 	struct ib_at_path_options plain = question->key.options;
+	struct ib_at_port *port = question->state->port;
 	enum ib_at_sharing sharing;
 
+	if (!as_it_stands)
+		lookup->is_unlisted = ib_at_share_unlisted(port, &question->key.options);
 	ib_at_options_make_plain(&plain);
-	if (plain.has == question->key.options.has) {
+	if (as_it_stands || plain.has == question->key.options.has) {
 		/* Other services may be asked for in an outage, when it is too late to find out. */
-		if (READ_ONCE(question->state->port->info->qos.value) == IB_AT_QOS_UNKNOWN)
-			ib_at_info_prefetch(question->state);
+		if (READ_ONCE(port->info->qos.value) == IB_AT_QOS_UNKNOWN)
+			ib_at_info_prefetch(question->state, question->for_service);
 		return IB_AT_SHARING_NO;
 	}
 	if (ib_at_path_query_has_joined(lookup->attempt, question))
@@ -334,13 +384,17 @@ static noinline int look_up_slowly(struct ib_at_attempt *attempt,
 	bool fresh = flags & IB_AT_FRESH || (ib_at_is_one_way(req) && ib_at_port_is_changing(port));
 	struct lookup lookup = {
 		.attempt = attempt,
+		.exact = key->options,
 		.question = {
 			.key = *key,
 			.state = state,
 			.local = local,
 			.fresh = fresh,
+			.alone = ib_at_audits_found(port, IB_AT_FOUND_SL_VARIES) &&
+				 ib_at_is_for_connection(req),
+			.for_service = ib_at_has_fallback(req),
 			.repairs = !(req->flags & (IB_AT_REQ_BACKGROUND | IB_AT_REQ_ONE_WAY |
-						   IB_AT_REQ_STANDING)),
+						   IB_AT_REQ_STANDING | IB_AT_REQ_OBSERVED)),
 		},
 		.facts = {
 			.fresh = fresh,
@@ -353,9 +407,11 @@ static noinline int look_up_slowly(struct ib_at_attempt *attempt,
 			.no_memory = attempt->no_memory,
 		},
 	};
-	enum ib_at_sharing sharing = share(&lookup);
+	enum ib_at_sharing sharing;
 	int ret;
 
+	/* The watches of a peer that has died all ask at once, and one query will do for them. */
+	sharing = share(&lookup, flags & IB_AT_FRESH && !(req->flags & IB_AT_REQ_STANDING));
 	if (attempt->pending)
 		ib_at_uses_port(attempt, &port->requests);
 	spin_lock_bh(&port->lock);
@@ -385,6 +441,31 @@ static __always_inline bool is_warm(const struct ib_at_peer *peer, const struct 
 	       now - confirmed_at < ib_at_confirm_window() >> !READ_ONCE(peer->probing_behind);
 }
 
+/* The path for @key if it can be given out under RCU alone, or else NULL. */
+static __always_inline struct ib_at_path *find_warm(const struct ib_at_req *req,
+						    const struct ib_at_port_state *state,
+						    const struct ib_at_path_key *key)
+{
+	struct ib_at_path_options options = key->options;
+	struct ib_at_port *port = state->port;
+	const struct ib_at_peer *peer;
+	struct ib_at_path *path;
+
+	if (options.has && ib_at_has_no_qos(state))
+		ib_at_options_make_plain(&options);
+	else if (options.has)
+		ib_at_share_unlisted(port, &options);
+	peer = ib_at_peer_find(port, &key->peer);
+	path = peer ? ib_at_peer_path(peer, &options) : NULL;
+	if (unlikely(!path || !is_warm(peer, path, state) ||
+		     ib_at_audits_found(port, IB_AT_FOUND_SL_VARIES)))
+		return NULL;
+	if (unlikely(ib_at_audit_is_wanted(port->auditor, &key->options, &options)) &&
+	    may_be_audited(req, &options))
+		return NULL;
+	return path;
+}
+
 /*
  * Find the paths from @local to @dgid. Returns 0 also if the SA has none, and otherwise
  * what the attempt should return.
@@ -394,27 +475,23 @@ int ib_at_path_ask(struct ib_at_attempt *attempt, const struct ib_at_port_state 
 		   const struct ib_at_path_opts *opts, struct ib_at_found *found)
 {
 	u32 flags = opts ? opts->flags : 0;
-	const struct ib_at_peer *peer = NULL;
+	struct ib_at_path *path = NULL;
 	struct ib_at_path_key key;
-	struct ib_at_path *path;
 
 	path_key_init(&key, attempt->desc->net, local, dgid, opts);
 	attempt->stage = IB_AT_STAGE_SA;
+	found->state = state;
 	found->sgid = &local->gid;
 	found->confirmed = true;
 	/* A request that has waited may have joined the query for its full question. */
 	if (likely(!attempt->pending && !(flags & IB_AT_FRESH) &&
-		   !ib_at_is_one_way(attempt->req))) {
-		if (key.options.has && ib_at_has_no_qos(state))
-			ib_at_options_make_plain(&key.options);
-		peer = ib_at_peer_find(state->port, &key.peer);
-	}
-	path = peer ? ib_at_peer_path(peer, &key.options) : NULL;
-	if (likely(path && is_warm(peer, path, state))) {
+		   !ib_at_is_one_way(attempt->req)))
+		path = find_warm(attempt->req, state, &key);
+	if (likely(path)) {
 		if (!READ_ONCE(path->entry.hit))
 			WRITE_ONCE(path->entry.hit, true);
 		found->path = path;
-		found->dgid = &peer->key.gid;
+		found->dgid = &path->peer->key.gid;
 		found->origin = IB_AT_FROM_CACHE;
 	} else {
 		int ret = look_up_slowly(attempt, state, local, &key, flags, found);

@@ -16,6 +16,7 @@ enum ib_at_event_type {
 	IB_AT_EVENT_PATH_CHANGED,
 	IB_AT_EVENT_PATH_LOST,
 	IB_AT_EVENT_FAILURE,
+	IB_AT_EVENT_AUDIT_FINDING,
 };
 
 /**
@@ -27,6 +28,7 @@ enum ib_at_event_type {
  * @former: a path as it was cached
  * @path: as the SA gives it now, unless it is lost
  * @failure: a request's
+ * @finding: the name of what an audit has found
  */
 struct ib_at_event {
 	enum ib_at_event_type type;
@@ -36,6 +38,7 @@ struct ib_at_event {
 	const struct sa_path_rec *former;
 	const struct sa_path_rec *path;
 	const struct ib_at_failure *failure;
+	const char *finding;
 };
 
 /* Runs under RCU and any of our locks. */

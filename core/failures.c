@@ -17,13 +17,20 @@ static DEFINE_SPINLOCK(ring_lock);
 static struct ib_at_failure ring[IB_AT_FAILURES_KEPT];
 static unsigned long recorded;
 
-static void failure_publish(const struct net *net, struct ib_at_failure *failure, const char *asker)
+/* The event comes last, so that whoever hears it finds the failure listed. */
+static void failure_publish(const struct net *net, struct ib_at_failure *failure, const char *asker,
+			    bool in_ring)
 {
 	failure->net_cookie = net ? compat_net_cookie(net) : 0;
 	failure->time = jiffies;
 	failure->wall_ms = ib_at_wall_ms();
 	strscpy(failure->asker, asker, sizeof(failure->asker));
 	ib_at_failure_group_add(failure);
+	if (in_ring) {
+		spin_lock_bh(&ring_lock);
+		ring[recorded++ % IB_AT_FAILURES_KEPT] = *failure;
+		spin_unlock_bh(&ring_lock);
+	}
 	if (net)
 		ib_at_event_send(&(struct ib_at_event){
 			.type = IB_AT_EVENT_FAILURE,
@@ -42,13 +49,8 @@ void ib_at_failure_record(const struct net *net, const struct ib_at_failure *abo
 	ib_at_stat_inc(IB_AT_STAT_FAILED + failure.error.reason);
 	trace_ib_at_fail(&failure.peer, &failure.error);
 	/* Any user can cause these, and could wipe out the others with them. */
-	if (req->flags & IB_AT_REQ_BACKGROUND)
-		return;
-
-	failure_publish(net, &failure, req->client->name);
-	spin_lock_bh(&ring_lock);
-	ring[recorded++ % IB_AT_FAILURES_KEPT] = failure;
-	spin_unlock_bh(&ring_lock);
+	if (!(req->flags & IB_AT_REQ_BACKGROUND))
+		failure_publish(net, &failure, req->client->name, true);
 }
 
 /* Any user's ping can cause these, so they are kept only in groups, where they hide no others. */
@@ -59,7 +61,7 @@ void ib_at_neighbour_failure_record(const struct net_device *dev, const struct i
 
 	ib_at_error_set(&failure.error, IB_AT_STAGE_NEIGHBOUR, reason, dev);
 	ib_at_stat_inc(IB_AT_STAT_NEIGHBOUR_FAILURES);
-	failure_publish(dev_net(dev), &failure, "ipoib");
+	failure_publish(dev_net(dev), &failure, "ipoib", false);
 }
 
 /* The oldest failure in @net from @cursor on. Leaves @cursor at it. */

@@ -4,7 +4,17 @@
 
 #include <linux/types.h>
 
-/* Module parameters. They change at any time, so use READ_ONCE(). */
+/* The values of local_service. */
+enum ib_at_service_mode {
+	IB_AT_SERVICE_OFF,
+	IB_AT_SERVICE_ON,
+	IB_AT_SERVICE_OBSERVE,
+};
+
+/*
+ * Module parameters. They change at any time, so use READ_ONCE(), or RCU for @qos_service_ids.
+ * That is NULL if any service may have a rule.
+ */
 struct ib_at_params {
 	unsigned int ats_publish;
 	unsigned int ats_lease_s;
@@ -16,11 +26,12 @@ struct ib_at_params {
 	unsigned int path_batch;
 	unsigned int path_cache_max;
 	unsigned int path_confirm_ms;
-	unsigned int qos_service_ids;
+	unsigned int path_audit_s;
+	struct ib_at_service_ids __rcu *qos_service_ids;
 };
 
 extern struct ib_at_params ib_at_params;
 
-void ib_at_params_watch(int (*changed)(const unsigned int *param));
+void ib_at_params_watch(int (*changed)(const void *param));
 
 #endif

@@ -514,6 +514,28 @@ struct ib_at_waiter *ib_at_waiter_next(struct ib_at_attempt *attempt, struct ib_
 	return NULL;
 }
 
+static void plain_waiter_release(struct ib_at_waiter *waiter)
+{
+	kfree(waiter);
+}
+
+/* Wait in a queue that is closed before it is freed. Returns false without memory. */
+bool ib_at_wait_in(struct ib_at_attempt *attempt, struct ib_at_wait_queue *queue)
+{
+	struct ib_at_waiter *waiter = NULL;
+
+	while ((waiter = ib_at_waiter_next(attempt, waiter, plain_waiter_release))) {
+		if (waiter->entry.queue == queue) {
+			waiter->wanted = true;
+			return true;
+		}
+	}
+	waiter = kmalloc(sizeof(*waiter), GFP_ATOMIC | __GFP_NOWARN);
+	if (waiter)
+		ib_at_waiter_add(attempt, waiter, queue, plain_waiter_release);
+	return waiter;
+}
+
 /* An attempt that waits for anything of a port says so, and runs again if the port changes. */
 void ib_at_uses_port(struct ib_at_attempt *attempt, struct ib_at_wait_queue *port_queue)
 {

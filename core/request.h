@@ -23,6 +23,8 @@
 #define IB_AT_REQ_PACED		BIT(28)
 /* For watches: it has a &struct ib_at_standing, in place of a callback of its own. */
 #define IB_AT_REQ_STANDING	BIT(27)
+/* For local_service=observe: nobody gets the answer, and no neighbour entry may be touched. */
+#define IB_AT_REQ_OBSERVED	BIT(26)
 
 struct ib_at_attempt;
 
@@ -161,6 +163,12 @@ static inline bool ib_at_is_one_way(const struct ib_at_req *req)
 	return req->flags & IB_AT_REQ_ONE_WAY;
 }
 
+/* Would the stock kernel have sent a query for this? Not for ibat, a watch or a prefetch. */
+static inline bool ib_at_is_for_connection(const struct ib_at_req *req)
+{
+	return ib_at_has_fallback(req) || !(req->flags & (IB_AT_REQ_BACKGROUND | IB_AT_REQ_PACED));
+}
+
 static inline u32 ib_at_timeout_ms(const struct ib_at_req_desc *desc)
 {
 	return desc->timeout_ms ?: IB_AT_DEFAULT_TIMEOUT_MS;
@@ -179,6 +187,7 @@ void ib_at_waiter_add(struct ib_at_attempt *attempt, struct ib_at_waiter *waiter
 		      struct ib_at_wait_queue *queue, void (*release)(struct ib_at_waiter *waiter));
 struct ib_at_waiter *ib_at_waiter_next(struct ib_at_attempt *attempt, struct ib_at_waiter *prev,
 				       void (*release)(struct ib_at_waiter *waiter));
+bool ib_at_wait_in(struct ib_at_attempt *attempt, struct ib_at_wait_queue *queue);
 void ib_at_uses_port(struct ib_at_attempt *attempt, struct ib_at_wait_queue *port_queue);
 
 void ib_at_requests_wake(const struct net *net);

@@ -40,6 +40,13 @@ static const char * const names[IB_AT_STAT_CACHES] = {
 	[IB_AT_STAT_TABLE_HITS] = "table_hits",
 	[IB_AT_STAT_LS_ONE_WAY] = "service_one_way",
 	[IB_AT_STAT_NEIGHBOUR_FAILURES] = "neighbour_failures",
+	[IB_AT_STAT_LS_QUERIES] = "service_queries",
+	[IB_AT_STAT_LS_WOULD_ANSWER] = "service_would_answer",
+	[IB_AT_STAT_LS_SA_SENDS] = "service_sa_sends",
+	[IB_AT_STAT_LS_TABLES] = "service_tables",
+	[IB_AT_STAT_AUDITS] = "audits",
+	[IB_AT_STAT_AUDITS_DIFFERED] = "audits_differed",
+	[IB_AT_STAT_AUDIT_QUERIES] = "audit_queries",
 };
 
 static const char * const cache_prefixes[IB_AT_CACHES] = {

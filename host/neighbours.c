@@ -172,14 +172,12 @@ struct peer_search {
 static void visit_if_peers(struct neighbour *neigh, const union ib_gid *gid, void *context)
 {
 	const struct peer_search *search = context;
-	const struct ib_at_endpoint *wanted = search->local;
 	const struct ib_at_port_state *state;
 	struct ib_at_endpoint local;
 
 	if (ib_at_gid_equal(gid, &search->dgid) &&
 	    !ib_at_port_by_netdev(neigh->dev, 0, &local, &state) &&
-	    local.ibdev_index == wanted->ibdev_index && local.port == wanted->port &&
-	    ib_at_same_partition(local.pkey, wanted->pkey))
+	    ib_at_same_port_and_partition(&local, search->local))
 		search->visit(neigh, gid, search->context);
 }
 

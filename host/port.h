@@ -99,7 +99,7 @@ struct ib_at_port_stats {
  * @announced: @refresh has told the layers above of its first state
  * @requests: those that wait for anything of it
  * @awaited: the neighbours that requests wait for on it
- * @lock: guards all that is cached or being asked, from @queries to @prober
+ * @lock: guards all that is cached or being asked, from @queries to @auditor
  * @queries: its open shared queries
  * @keyed_queries: those of them that are not for paths, by key
  * @answers: their cached answers, by key
@@ -108,6 +108,7 @@ struct ib_at_port_stats {
  * @tables: its tables of paths
  * @info: what it knows of its SA
  * @prober: asks its peers to confirm paths
+ * @auditor: compares its cache with the SA
  * @sa: its SA client
  * @ats_policy: what its SA allows of ATS
  * @publisher: keeps its ATS records
@@ -135,6 +136,7 @@ struct ib_at_port {
 	struct ib_at_tables *tables;
 	struct ib_at_sa_info *info;
 	struct ib_at_prober *prober;
+	struct ib_at_auditor *auditor;
 	struct ib_at_sa *sa;
 	struct ib_at_ats_policy *ats_policy;
 	struct ib_at_publisher *publisher;
@@ -170,6 +172,13 @@ extern struct mutex ib_at_ports_mutex;
 static inline bool ib_at_same_partition(u16 a, u16 b)
 {
 	return !((a ^ b) & ~IB_AT_PKEY_FULL);
+}
+
+static inline bool ib_at_same_port_and_partition(const struct ib_at_endpoint *a,
+						 const struct ib_at_endpoint *b)
+{
+	return a->ibdev_index == b->ibdev_index && a->port == b->port &&
+	       ib_at_same_partition(a->pkey, b->pkey);
 }
 
 /* An event has come that its state does not show yet. */

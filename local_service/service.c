@@ -4,6 +4,9 @@
  * Being that service gives unmodified rdma_cm users our cache. If in doubt, the
  * query is handed back, and the kernel asks the SA as it would without us.
  *
+ * With local_service=observe every query is handed back at once. It is then looked up all the
+ * same, but only to count what would have been answered, and to have the cache audited.
+ *
  * One work item both reads and replies. A reply runs the asker's callback, and
  * takes the lock under which requests are delivered, so it is sent from there
  * and never from a callback of ours. IPoIB's callback can wait for memory, so
@@ -18,6 +21,7 @@
 #include <net/sock.h>
 
 #include "compat/ib_at.h"
+#include "core/params.h"
 #include "core/request.h"
 #include "local_service/neighbours.h"
 #include "local_service/service.h"
@@ -25,6 +29,8 @@
 
 /* For a query in the queue of an SA that answers. Others go back to the kernel after 4 s. */
 #define PATH_WITHIN_MS		60000
+/* Nobody waits for an observed query, so behind a slow SA most are never sent. */
+#define OBSERVED_WITHIN_MS	5000
 /* With twice ADDRESS_DELAY, within the 2 s that most ULPs give rdma_resolve_addr(). */
 #define ADDRESS_WITHIN_MS	1500
 /* How long the kernel waits for us. Its own value cannot be read, only set again. */
@@ -51,6 +57,7 @@
  * @done_node: in service.done, and then perhaps in service.one_way
  * @status: how @req ended
  * @kind: what was asked
+ * @observed: it has been handed back already
  * @reply: a hand-back until there is an answer
  * @paths: the result for %IB_AT_LS_PATH and %IB_AT_LS_ONE_WAY
  * @path: its one path
@@ -64,6 +71,7 @@ struct query {
 	struct llist_node done_node;
 	int status;
 	enum ib_at_ls_kind kind;
+	bool observed;
 	struct ib_at_ls_reply reply;
 	union {
 		struct {
@@ -165,6 +173,11 @@ static void query_reply(struct query *query)
 
 	list_del(&query->node);
 	hash_del(&query->seq_node);
+	if (query->observed) {
+		ib_at_stat_add(IB_AT_STAT_LS_WOULD_ANSWER, !query->status);
+		kfree(query);
+		return;
+	}
 	if (query->kind == IB_AT_LS_ONE_WAY && !query->status) {
 		if (llist_add(&query->done_node, &service.one_way))
 			queue_work(service.one_way_wq, &service.one_way_work);
@@ -237,28 +250,36 @@ static int query_submit(struct query *query, union ib_at_ls_request *request)
 		[IB_AT_LS_PATH] = IB_AT_REQ_FALLBACK,
 		[IB_AT_LS_ONE_WAY] = IB_AT_REQ_FALLBACK | IB_AT_REQ_ONE_WAY,
 	};
+	u32 flags = req_flags[query->kind];
 
-	ib_at_req_init(&query->req, &service.client, query_done, req_flags[query->kind]);
+	if (query->observed)
+		flags |= IB_AT_REQ_OBSERVED | IB_AT_REQ_PACED;
+	ib_at_req_init(&query->req, &service.client, query_done, flags);
 	if (query->kind == IB_AT_LS_ADDRESS) {
 		request->addr.net = &init_net;
 		request->addr.timeout_ms = ADDRESS_WITHIN_MS;
 		return ib_at_resolve_addr(&query->req, &request->addr, &query->addr);
 	}
 	request->path.net = &init_net;
-	request->path.timeout_ms = PATH_WITHIN_MS;
+	request->path.timeout_ms = query->observed ? OBSERVED_WITHIN_MS : PATH_WITHIN_MS;
 	if (query->kind == IB_AT_LS_ONE_WAY)
 		request->opts.flags |= IB_AT_NO_STALE;
 	query->paths = (struct ib_at_paths){ .paths = &query->path, .max = 1 };
 	return ib_at_query_path(&query->req, &request->path, &request->opts, &query->paths);
 }
 
-static void hand_back(const struct nlmsghdr *nlh, enum ib_at_stat cause)
+static void hand_back(const struct nlmsghdr *nlh)
 {
 	struct ib_at_ls_reply reply;
 
-	ib_at_stat_inc(cause);
 	ib_at_ls_hand_back(&reply, nlh->nlmsg_type, nlh->nlmsg_seq);
 	send_reply(&reply);
+}
+
+static void hand_back_for(const struct nlmsghdr *nlh, enum ib_at_stat cause)
+{
+	ib_at_stat_inc(cause);
+	hand_back(nlh);
 }
 
 /* The answer would be for the initial namespace's interface of that index. */
@@ -288,41 +309,54 @@ static bool address_is_open(u32 seq)
 	return false;
 }
 
-static void serve(const struct nlmsghdr *nlh, size_t len)
+/* Returns false without memory. */
+static bool query_start(const struct nlmsghdr *nlh, enum ib_at_ls_kind kind,
+			union ib_at_ls_request *request, bool observed)
 {
-	union ib_at_ls_request request;
-	enum ib_at_ls_kind kind = ib_at_ls_parse(nlh, len, &request);
-	struct query *query;
+	struct query *query = kmalloc(sizeof(*query), GFP_NOWAIT | __GFP_NOWARN);
 	int ret;
 
-	if (kind == IB_AT_LS_UNKNOWN) {
-		hand_back(nlh, IB_AT_STAT_LS_BACK_UNKNOWN);
-		return;
-	}
-	if (kind == IB_AT_LS_ADDRESS && address_is_open(nlh->nlmsg_seq))
-		return;
-	if (kind == IB_AT_LS_ADDRESS && may_be_anothers(request.addr.ifindex)) {
-		hand_back(nlh, IB_AT_STAT_LS_BACK_PORT);
-		return;
-	}
-	query = kmalloc(sizeof(*query), GFP_NOWAIT | __GFP_NOWARN);
-	if (!query) {
-		hand_back(nlh, IB_AT_STAT_LS_BACK_MEMORY);
-		return;
-	}
-
+	if (!query)
+		return false;
 	query->kind = kind;
+	query->observed = observed;
 	query->status = -ECANCELED;
 	ib_at_ls_hand_back(&query->reply, nlh->nlmsg_type, nlh->nlmsg_seq);
 	list_add_tail(&query->node, &service.waiting);
 	INIT_HLIST_NODE(&query->seq_node);
 	if (kind == IB_AT_LS_ADDRESS)
 		hash_add(service.addresses, &query->seq_node, nlh->nlmsg_seq);
-	ret = query_submit(query, &request);
+	ret = query_submit(query, request);
 	if (ret != -EINPROGRESS) {
 		query->status = ret;
 		query_finish(query);
 	}
+	return true;
+}
+
+static void serve(const struct nlmsghdr *nlh, size_t len)
+{
+	union ib_at_ls_request request;
+	enum ib_at_ls_kind kind = ib_at_ls_parse(nlh, len, &request);
+	bool for_path = kind == IB_AT_LS_PATH || kind == IB_AT_LS_ONE_WAY;
+
+	ib_at_stat_add(IB_AT_STAT_LS_QUERIES, for_path);
+	/* Also if it has just been switched off, since it may have been observing. */
+	if (READ_ONCE(ib_at_params.local_service) != IB_AT_SERVICE_ON) {
+		hand_back(nlh);
+		if (for_path)
+			query_start(nlh, kind, &request, true);
+		return;
+	}
+
+	if (kind == IB_AT_LS_ADDRESS && address_is_open(nlh->nlmsg_seq))
+		return;
+	if (kind == IB_AT_LS_UNKNOWN)
+		hand_back_for(nlh, IB_AT_STAT_LS_BACK_UNKNOWN);
+	else if (kind == IB_AT_LS_ADDRESS && may_be_anothers(request.addr.ifindex))
+		hand_back_for(nlh, IB_AT_STAT_LS_BACK_PORT);
+	else if (!query_start(nlh, kind, &request, false))
+		hand_back_for(nlh, IB_AT_STAT_LS_BACK_MEMORY);
 }
 
 /* Returns false when nothing is left. */
@@ -402,10 +436,8 @@ int ib_at_service_start(void)
 	struct sockaddr_nl kernel = { .nl_family = AF_NETLINK };
 	int ret;
 
-	if (rdma_nl_chk_listeners(RDMA_NL_GROUP_LS)) {
-		pr_info_ratelimited("local_service: another listener, such as ibacm, already answers path queries; stop it first\n");
+	if (rdma_nl_chk_listeners(RDMA_NL_GROUP_LS))
 		return -EADDRINUSE;
-	}
 
 	service.wq = alloc_workqueue("ib_at_service", WQ_MEM_RECLAIM | WQ_PERCPU, 0);
 	if (!service.wq)
@@ -458,10 +490,7 @@ void ib_at_service_stop(void)
 	/* Leaving the group waits for deliveries that are under way. */
 	set_membership(NETLINK_DROP_MEMBERSHIP);
 	ib_at_unregister_client(&service.client);
-	/*
-	 * The work hands back all that is left. We must not: without CAP_NET_ADMIN
-	 * our replies would be refused, and each refusal would queue the work.
-	 */
+	/* The work hands back all that is left. */
 	smp_store_release(&service.stopping, true);
 	run_work();
 	cancel_delayed_work_sync(&service.alarm);

@@ -2,7 +2,7 @@
 #ifndef IB_AT_LOCAL_SERVICE_H
 #define IB_AT_LOCAL_SERVICE_H
 
-/* The module's parameter lock serialises these. */
+/* Only the worker in local_service/control.c calls these. */
 int ib_at_service_start(void);
 void ib_at_service_stop(void);
 

@@ -6,6 +6,7 @@
 #include "core/workqueues.h"
 #include "host/ib_arp.h"
 #include "host/neighbours.h"
+#include "local_service/tally.h"
 #include "module/memory_events.h"
 #include "module/netdev_events.h"
 #include "module/netns_events.h"
@@ -32,6 +33,7 @@ static const struct {
 	{ ib_at_reboot_events_init, ib_at_reboot_events_exit },
 	{ ib_at_port_events_init, ib_at_port_events_exit },
 	{ ib_at_memory_events_init, ib_at_memory_events_exit },
+	{ ib_at_tally_init, ib_at_tally_exit },
 	{ ib_at_multicast_init, ib_at_multicast_exit },
 	{ ib_at_netlink_init, ib_at_netlink_exit },
 	{ ib_at_param_events_init, ib_at_param_events_exit },

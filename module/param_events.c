@@ -5,46 +5,41 @@
 
 #include "ats/publish.h"
 #include "core/params.h"
-#include "local_service/service.h"
+#include "local_service/control.h"
 #include "module/param_events.h"
-#include "path/peer.h"
-#include "sa/info.h"
+#include "path/audit.h"
 #include "sa/node.h"
 
-static int start_service(void)
+static void window_changed(struct ib_at_port *port)
 {
-	int ret = ib_at_service_start();
+	ib_at_sa_window_changed(port->sa);
+}
+
+static void each_port(void (*visit)(struct ib_at_port *port))
+{
 	struct ib_at_port *port;
 
-	if (ret)
-		return ret;
 	rcu_read_lock();
 	ib_at_for_each_port(port)
 		if (!port->omni_path)
-			ib_at_info_prefetch(rcu_dereference(port->state));
+			visit(port);
 	rcu_read_unlock();
-	return 0;
 }
 
-static int param_changed(const unsigned int *param)
+static int param_changed(const void *param)
 {
-	struct ib_at_port *port;
+	if (param == &ib_at_params.local_service)
+		return ib_at_service_apply();
 
-	if (param == &ib_at_params.local_service) {
-		if (*param)
-			return start_service();
-		ib_at_service_stop();
-	} else if (param == &ib_at_params.path_cache_max) {
+	if (param == &ib_at_params.path_cache_max) {
 		ib_at_cache_trim(&ib_at_path_cache);
 		ib_at_cache_trim(&ib_at_node_cache);
 	} else if (param == &ib_at_params.ats_publish || param == &ib_at_params.ats_lease_s) {
 		ib_at_publishers_each(ib_at_publisher_resync);
 	} else if (param == &ib_at_params.sa_window) {
-		rcu_read_lock();
-		ib_at_for_each_port(port)
-			if (!port->omni_path)
-				ib_at_sa_window_changed(port->sa);
-		rcu_read_unlock();
+		each_port(window_changed);
+	} else if (param == &ib_at_params.qos_service_ids || param == &ib_at_params.path_audit_s) {
+		each_port(ib_at_audits_restart);
 	}
 	return 0;
 }
@@ -53,9 +48,8 @@ int ib_at_param_events_init(void)
 {
 	kernel_param_lock(THIS_MODULE);
 	ib_at_params_watch(param_changed);
-	/* ULPs need the module, with or without the service. */
-	if (ib_at_params.local_service && start_service())
-		ib_at_params.local_service = 0;
+	/* ULPs need the module even if the service cannot start yet. */
+	ib_at_service_apply();
 	kernel_param_unlock(THIS_MODULE);
 	return 0;
 }
@@ -64,6 +58,6 @@ void ib_at_param_events_exit(void)
 {
 	kernel_param_lock(THIS_MODULE);
 	ib_at_params_watch(NULL);
-	ib_at_service_stop();
+	ib_at_service_exit();
 	kernel_param_unlock(THIS_MODULE);
 }

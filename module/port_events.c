@@ -5,11 +5,11 @@
 #include "ats/publish.h"
 #include "host/ib_arp.h"
 #include "module/port_events.h"
+#include "path/audit.h"
 #include "path/probe.h"
 #include "path/table.h"
 #include "resolve/invalidate.h"
 #include "resolve/repair.h"
-#include "sa/info.h"
 
 static int port_attach(struct ib_at_port *port)
 {
@@ -30,7 +30,8 @@ static int port_attach(struct ib_at_port *port)
 	port->awaited = ib_at_awaited_set_create();
 	port->tables = ib_at_tables_create(port);
 	port->info = ib_at_info_create(port, ib_at_tables_size_ended);
-	if (!port->awaited || !port->tables || !port->info)
+	port->auditor = ib_at_auditor_create(port);
+	if (!port->awaited || !port->tables || !port->info || !port->auditor)
 		goto destroy_peers;
 	port->ats_policy = ib_at_ats_policy_create(port->sa);
 	if (!port->ats_policy)
@@ -41,6 +42,7 @@ static int port_attach(struct ib_at_port *port)
 
 	kfree(port->ats_policy);
 destroy_peers:
+	kfree(port->auditor);
 	kfree(port->info);
 	kfree(port->tables);
 	kfree(port->awaited);
@@ -69,10 +71,11 @@ static bool port_changed(struct ib_at_port *port, const struct ib_at_port_state 
 {
 	if (state->gens.valid_from == state->gens.latest)
 		port_invalidate(port);
+	ib_at_audits_restart(port);
 	ib_at_ats_policy_expire(port->ats_policy);
 	ib_at_publisher_resync(port->publisher);
 	if (READ_ONCE(ib_at_params.local_service))
-		ib_at_info_prefetch(state);
+		ib_at_info_prefetch(state, true);
 	return ib_at_sa_resume(port->sa, state);
 }
 
@@ -85,6 +88,7 @@ static void port_detach(struct ib_at_port *port)
 {
 	/* First, since a late probe starts a query. */
 	ib_at_prober_destroy(port->prober);
+	ib_at_auditor_stop(port->auditor);
 	ib_at_info_stop(port->info);
 	port_invalidate(port);
 	ib_at_tables_stop(port->tables);
@@ -94,6 +98,7 @@ static void port_detach(struct ib_at_port *port)
 	ib_at_sa_destroy(port->sa);
 	kfree(port->ats_policy);
 	ib_at_publisher_destroy(port->publisher);
+	kfree(port->auditor);
 	kfree(port->tables);
 	kfree(port->info);
 	kfree(port->awaited);

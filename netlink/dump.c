@@ -17,7 +17,7 @@
 #include "core/ip.h"
 #include "netlink/attrs.h"
 #include "netlink/dump.h"
-#include "path/peer.h"
+#include "path/audit.h"
 
 static int put_entry(struct sk_buff *skb, const struct ib_at_local_entry *entry)
 {
@@ -95,6 +95,19 @@ int ib_at_local_dump(struct sk_buff *skb, struct netlink_callback *cb)
 	return skb->len;
 }
 
+static int put_findings(struct sk_buff *skb, struct ib_at_port *port)
+{
+	enum ib_at_finding finding;
+	u64 service_id;
+
+	for (finding = 0; finding < IB_AT_FINDINGS; finding++)
+		if (ib_at_audits_found(port, finding) &&
+		    nla_put_string(skb, IB_AT_A_FINDING, ib_at_finding_name(finding)))
+			return -EMSGSIZE;
+	return ib_at_finding_service_id(port, &service_id) &&
+	       ib_at_put_u64(skb, IB_AT_A_SERVICE_ID, service_id);
+}
+
 static int put_interface(struct sk_buff *skb, struct net_device *dev)
 {
 	const struct ib_at_port_state *state = NULL;
@@ -111,7 +124,8 @@ static int put_interface(struct sk_buff *skb, struct net_device *dev)
 			 nla_put_u16(skb, IB_AT_A_SM_LID, state->sm_lid) ||
 			 ib_at_put_ms(skb, IB_AT_A_SILENCE_MS, ib_at_sa_silence(state->port->sa)) ||
 			 (ib_at_ats_drops_tables(state->port->ats_policy) &&
-			  nla_put_flag(skb, IB_AT_A_SA_RESTRICTED)));
+			  nla_put_flag(skb, IB_AT_A_SA_RESTRICTED)) ||
+			 put_findings(skb, state->port));
 }
 
 static struct net_device *interface_after(struct net *net, int ifindex)

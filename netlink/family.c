@@ -10,6 +10,7 @@
 #include "netlink/notify.h"
 #include "netlink/policy.h"
 #include "netlink/port_stats.h"
+#include "netlink/service.h"
 #include "resolve/invalidate.h"
 
 static struct genl_family ib_at_family;
@@ -104,6 +105,7 @@ static const struct genl_ops ops[] = {
 	{ .cmd = IB_AT_CMD_FAILURE_GROUP_GET, .dumpit = ib_at_failure_group_dump },
 	{ .cmd = IB_AT_CMD_PORT_STATS_GET, .start = make_room,
 	  .dumpit = ib_at_port_stats_dump },
+	{ .cmd = IB_AT_CMD_SERVICE_GET, .dumpit = ib_at_service_dump },
 };
 
 static const struct genl_multicast_group groups[] = {

@@ -58,6 +58,8 @@ static void put_port_event(struct sk_buff *skb, const struct ib_at_event *event)
 		nla_put_u16(skb, IB_AT_A_SLID, state->lid);
 		nla_put_u16(skb, IB_AT_A_SM_LID, state->sm_lid);
 	}
+	if (event->finding)
+		nla_put_string(skb, IB_AT_A_FINDING, event->finding);
 	if (event->silence)
 		ib_at_put_ms(skb, IB_AT_A_SILENCE_MS, event->silence);
 }
@@ -77,6 +79,7 @@ static struct sk_buff *event_message(const struct ib_at_event *event)
 		[IB_AT_EVENT_PATH_CHANGED] = "path-changed",
 		[IB_AT_EVENT_PATH_LOST] = "path-lost",
 		[IB_AT_EVENT_FAILURE] = "failure",
+		[IB_AT_EVENT_AUDIT_FINDING] = "audit-finding",
 	};
 	struct sk_buff *skb = message_new(IB_AT_CMD_EVENT_NTF, names[event->type], GFP_ATOMIC);
 

@@ -3,7 +3,7 @@
 
 #include "netlink/attrs.h"
 #include "netlink/port_stats.h"
-#include "sa/client.h"
+#include "sa/info.h"
 
 struct port_dump {
 	struct sk_buff *skb;
@@ -26,6 +26,11 @@ static int put_sample(const struct port_dump *dump, const char *name, u64 value,
 static int put_counter(const struct port_dump *dump, const char *name, const atomic64_t *counter)
 {
 	return put_sample(dump, name, atomic64_read(counter), 0);
+}
+
+static int put_finding(const struct port_dump *dump, const char *name, enum ib_at_finding finding)
+{
+	return put_sample(dump, name, ib_at_audits_found(dump->port, finding), 0);
 }
 
 static int put_buckets(const struct port_dump *dump, const char *name,
@@ -56,6 +61,9 @@ static int put_port_stats(const struct port_dump *dump)
 	       put_counter(dump, "sa_outages", &stats->sa_outages) ||
 	       put_counter(dump, "probes_unanswered",
 			   &stats->counters[IB_AT_STAT_PROBES_UNANSWERED]) ||
+	       put_finding(dump, "audit_sharing", IB_AT_FOUND_SHARING) ||
+	       put_finding(dump, "audit_tables", IB_AT_FOUND_TABLES) ||
+	       put_finding(dump, "audit_sl_varies", IB_AT_FOUND_SL_VARIES) ||
 	       put_buckets(dump, "sa_round_trip", &stats->sa_round_trip) ||
 	       put_counter(dump, "sa_round_trip_us", &stats->sa_round_trip.sum_us) ||
 	       put_buckets(dump, "probe_round_trip", &stats->probe_round_trip) ||

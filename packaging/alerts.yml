@@ -60,6 +60,29 @@ groups:
           severity: warning
         annotations:
           summary: "The local service hands queries back for {{ $labels.reason }}. Run ibat doctor."
+      - alert: IbAtServiceNotRunning
+        expr: >-
+          ib_at_service_waiting > 0
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The local service was asked for, and has not started. Run ibat doctor."
+      - alert: IbAtSecondListener
+        expr: >-
+          ib_at_service_other_listeners > 0 and
+          ib_at_service_enabled + ib_at_service_observing > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "Another service, such as ibacm, races with ib_at. Paths may be wrong."
+      - alert: IbAtAuditFinding
+        expr: >-
+          max_over_time(ib_at_port_audit_sharing[1h]) + max_over_time(ib_at_port_audit_tables[1h]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "The cache gave out a wrong path on {{ $labels.device }}/{{ $labels.port }}. Run ibat doctor."
       - alert: IbAtAddressUnpublished
         expr: >-
           ib_at_addresses{state=~"pending|refused|no-slot|sa-limit"} > 0

@@ -7,6 +7,7 @@
 /**
  * struct ib_at_found - the paths that an attempt has found; valid until it returns
  * @path: the SA's records
+ * @state: their port
  * @sgid: their local GID
  * @dgid: their peer
  * @count: their number; 0 if the SA has no path
@@ -15,6 +16,7 @@
  */
 struct ib_at_found {
 	const struct ib_at_path *path;
+	const struct ib_at_port_state *state;
 	const union ib_gid *sgid;
 	const union ib_gid *dgid;
 	unsigned int count;
@@ -35,5 +37,8 @@ void ib_at_path_key_init(struct ib_at_path_key *key, const struct net *net,
 int ib_at_path_ask(struct ib_at_attempt *attempt, const struct ib_at_port_state *state,
 		   const struct ib_at_endpoint *local, const union ib_gid *dgid,
 		   const struct ib_at_path_opts *opts, struct ib_at_found *found);
+int ib_at_path_sl_varies(struct ib_at_attempt *attempt, const struct ib_at_found *found,
+			 const struct ib_at_endpoint *local, const struct ib_at_path_opts *opts,
+			 const struct sa_path_rec *latest);
 
 #endif

@@ -10,6 +10,7 @@
 
 #include "core/events.h"
 #include "path/peer.h"
+#include "sa/info.h"
 
 /* The age of a peer that nobody has confirmed: more than the longest path_ttl_s. */
 #define LONG_AGO	(2UL * 24 * 3600 * HZ)
@@ -121,7 +122,7 @@ static void report_change(struct ib_at_port *port, const struct ib_at_path *old,
 	ib_at_record_expand(&former, old->records, sgid, &key->gid);
 	if (!lost) {
 		ib_at_record_expand(&path, answer->records, sgid, &key->gid);
-		if (!ib_at_path_compare(&former, &path))
+		if (!(ib_at_path_compare(&former, &path) & ~ib_at_varying_fields(port)))
 			return;
 	}
 	port->peers->path_changed_at = jiffies;

@@ -62,7 +62,8 @@ struct ib_at_peer {
  * @key: what is asked
  * @shared: the query
  * @peer: its peer, of which it is a user. NULL once it has ended, or the peer has been
- *	reported or flushed: its answer then goes only to those who wait already.
+ *	reported or flushed, or if it is one request's own. Its answer then goes only to those who
+ *	wait already.
  * @path: its own copy of the answer
  * @parked: in the list of a table that it is held back for, or empty
  * @patience: the shortest time-out, in jiffies, of the requests that have joined it
@@ -70,6 +71,7 @@ struct ib_at_peer {
  * @postponed: it is a refresh that was not to be sent at once
  * @from_table: a table has answered it, so it was never sent
  * @repairs: "no path" is to have the peer's neighbour entries checked
+ * @answer_taken: a request has had its answer, so each further one is a query saved
  */
 struct ib_at_path_query {
 	struct ib_at_tree_node node;
@@ -83,6 +85,7 @@ struct ib_at_path_query {
 	bool postponed;
 	bool from_table;
 	bool repairs;
+	bool answer_taken;
 };
 
 /**

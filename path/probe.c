@@ -72,6 +72,7 @@ struct ib_at_prober {
  * @phase: an &enum phase
  * @awaited: a connection waits, or waited, for it
  * @repairs: its loss is to have neighbour entries checked
+ * @for_service: it runs behind a hit of the local service
  * @stray: it is for a LID that the peer does not have by the newest knowledge
  * @behind: it runs behind a hit, whose path is refreshed if it is late
  * @options: which of the peer's paths that is
@@ -92,6 +93,7 @@ struct ib_at_probe {
 	u8 phase;
 	bool awaited;
 	bool repairs;
+	bool for_service;
 	bool stray;
 	bool behind;
 	struct ib_at_path_options options;
@@ -291,6 +293,7 @@ static void refresh_path_behind(const struct ib_at_probe *probe)
 		.state = rcu_dereference(probe->port->state),
 		.local = &probe->route.local,
 		.fresh = true,
+		.for_service = probe->for_service,
 		.repairs = probe->repairs,
 	};
 
@@ -439,7 +442,8 @@ enum ib_at_peer_state ib_at_peer_state(const struct ib_at_probe_target *target)
 
 static bool is_paused(const struct ib_at_probe_target *target)
 {
-	return !target->paced && ib_at_peer_fell_silent(target->peer, jiffies - SILENT_GAP);
+	return !target->keeps_own_gaps &&
+	       ib_at_peer_fell_silent(target->peer, jiffies - SILENT_GAP);
 }
 
 static bool may_probe(const struct ib_at_probe_target *target)
@@ -515,6 +519,7 @@ bool ib_at_probe_behind(const struct ib_at_probe_target *target)
 	if (!probe->behind)
 		probe->options = target->question->key.options;
 	probe->behind = true;
+	probe->for_service |= target->question->for_service;
 	probe->repairs |= target->question->repairs;
 	WRITE_ONCE(target->peer->probing_behind, probe->phase < LATE && !target->peer->unanswered);
 	advance(probe->port->prober);

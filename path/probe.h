@@ -27,7 +27,7 @@
  * @sl: its SL
  * @for_watch: only a probe with all three will do, and other requests' probes go first
  * @insist: probe even a peer that has ignored probes of late
- * @paced: the caller keeps its own gaps, so even a silent peer is probed at once
+ * @keeps_own_gaps: the caller paces its probes, so even a silent peer is probed at once
  */
 struct ib_at_probe_target {
 	const struct ib_at_path_question *question;
@@ -37,7 +37,7 @@ struct ib_at_probe_target {
 	u8 sl;
 	bool for_watch;
 	bool insist;
-	bool paced;
+	bool keeps_own_gaps;
 };
 
 /* Is the peer silent, with a probe lost after @time? */

@@ -120,6 +120,7 @@ static struct ib_at_path_query *query_find(const struct ib_at_peer *peer,
 				struct ib_at_path_query, node);
 }
 
+/* With no @peer, nobody else can find it, and its answer is not cached. */
 static struct ib_at_path_query *query_create(const struct ib_at_path_question *question,
 					     struct ib_at_peer *peer)
 {
@@ -128,13 +129,16 @@ static struct ib_at_path_query *query_create(const struct ib_at_path_question *q
 	if (!query)
 		return NULL;
 	query->key = question->key;
-	query->peer = peer;
-	peer->users++;
 	query->patience = MAX_JIFFY_OFFSET;
 	INIT_LIST_HEAD(&query->parked);
 	ib_at_shared_query_init(&query->shared, &path_query_ops, question->state->port, &query->key,
 				question->local);
-	ib_at_tree_add(&peer->queries, &query->node, sizeof(query->key.options));
+	query->shared.for_service = question->for_service;
+	query->peer = peer;
+	if (peer) {
+		peer->users++;
+		ib_at_tree_add(&peer->queries, &query->node, sizeof(query->key.options));
+	}
 	return query;
 }
 
@@ -203,12 +207,16 @@ struct ib_at_path_query *ib_at_path_query_join(struct ib_at_attempt *attempt,
 	if (!peer)
 		return NULL;
 	open = query_find(peer, &question->key.options);
-	query = open ?: query_create(question, peer);
+	if (open && question->alone && !open->postponed)
+		query = query_create(question, NULL);
+	else
+		query = open ?: query_create(question, peer);
 	ib_at_peer_put(port, peer);
 	if (!query || !ib_at_shared_query_join(attempt, &query->shared))
 		return NULL;
 
-	ib_at_cache_stat_inc(IB_AT_PATH_CACHE, open ? IB_AT_CACHE_MERGED : IB_AT_CACHE_MISSES);
+	ib_at_cache_stat_inc(IB_AT_PATH_CACHE, query == open ? IB_AT_CACHE_MERGED :
+							       IB_AT_CACHE_MISSES);
 	query->repairs |= question->repairs;
 	/* A table could be too old or too late for this request, though not for the first. */
 	if (!list_empty(&query->parked) && (question->fresh || patience < query->patience)) {
@@ -217,7 +225,7 @@ struct ib_at_path_query *ib_at_path_query_join(struct ib_at_attempt *attempt,
 	}
 	query_hasten(query);
 	query->patience = min(query->patience, patience);
-	if (!open)
+	if (query != open)
 		query_send(query, question);
 	return query;
 }

@@ -10,6 +10,8 @@
  * @state: through which port
  * @local: from which of its GIDs
  * @fresh: no table may answer it
+ * @alone: nor may it join another request's query
+ * @for_service: the local service asks
  * @repairs: if the peer turns out to be gone, its neighbour entries are to be checked. Not for
  *	any user's request, and not for IPoIB's: the reply to that ARP would need a path again.
  */
@@ -18,6 +20,8 @@ struct ib_at_path_question {
 	const struct ib_at_port_state *state;
 	const struct ib_at_endpoint *local;
 	bool fresh;
+	bool alone;
+	bool for_service;
 	bool repairs;
 };
 

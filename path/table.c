@@ -135,7 +135,7 @@ static struct table *table_find(struct ib_at_port *port, const struct ib_at_path
 	bare.peer.gid = (union ib_gid){};
 	for_each_table(table, port->tables)
 		if (ib_at_key_equal(&table->key.peer, &bare.peer) && !table->discarded &&
-		    !memcmp(&table->key.options, &bare.options, sizeof(bare.options)))
+		    ib_at_options_equal(&table->key.options, &bare.options))
 			return table;
 	return NULL;
 }
@@ -236,6 +236,8 @@ static void pay_towards(struct table *table)
 static void table_fetch(struct table *table)
 {
 	ib_at_stat_inc(IB_AT_STAT_TABLES);
+	if (table->query.effort.for_service)
+		ib_at_stat_inc(IB_AT_STAT_LS_TABLES);
 	table->step = FETCHING;
 	table->asked_at = jiffies;
 	table->paid = 0;
@@ -304,16 +306,18 @@ static void releaser_work(struct work_struct *work)
 }
 
 /* Fetch the table if it is paid for, first checking a price that may be out of date. */
-static void table_consider(struct table *table, const struct ib_at_port_state *state)
+static void table_consider(struct table *table, const struct ib_at_port_state *state,
+			   bool for_service)
 {
 	const struct ib_at_sa_fact *size = &state->port->info->size;
 	bool known = size->value && ib_at_fact_is_young(size, state, 4);
 
 	if (!is_paid_for(table))
 		return;
+	table->query.effort.for_service = for_service;
 	if (known)
 		table_fetch(table);
-	else if (ib_at_info_ask_size(state) && size->value)
+	else if (ib_at_info_ask_size(state, for_service) && size->value)
 		table->step = CHECKING_SIZE;
 	table->park_until = jiffies + msecs_to_jiffies(PARK_MS) +
 			    usecs_to_jiffies(ib_at_sa_round_trip_us(table->query.sa) +
@@ -362,7 +366,7 @@ bool ib_at_table_park(struct ib_at_path_query *query, const struct ib_at_port_st
 	if (!table)
 		return false;
 	if (table->step == IDLE)
-		table_consider(table, state);
+		table_consider(table, state, query->shared.for_service);
 	/* If the table does not come, the asker must have as long again for its own query. */
 	if (!is_parking(table) || 2 * (table->park_until - jiffies) >= query->patience) {
 		pay_towards(table);
@@ -413,6 +417,17 @@ bool ib_at_table_recall(const struct ib_at_port_state *state, const struct ib_at
 	}
 	kfree(answer);
 	return peer;
+}
+
+/* Was @path, which answers @key, taken from the table that the port has now? */
+bool ib_at_table_gave(struct ib_at_port *port, const struct ib_at_path_key *key,
+		      const struct ib_at_path *path)
+{
+	struct table *table = table_find(port, key);
+	const struct ib_at_path_slot *slot;
+
+	slot = table ? ib_at_path_set_find(&table->paths, key->peer.gid.global.interface_id) : NULL;
+	return slot && !slot->superseded && path->entry.time == table->time;
 }
 
 /* The key and the GID stay as they are while the query is submitted. */

@@ -9,6 +9,8 @@ bool ib_at_table_park(struct ib_at_path_query *query, const struct ib_at_port_st
 void ib_at_table_query_ended(struct ib_at_path_query *query);
 bool ib_at_table_recall(const struct ib_at_port_state *state, const struct ib_at_path_key *key,
 			const struct ib_at_path *cached, bool trusted);
+bool ib_at_table_gave(struct ib_at_port *port, const struct ib_at_path_key *key,
+		      const struct ib_at_path *path);
 void ib_at_tables_size_ended(struct ib_at_port *port);
 
 void ib_at_tables_drop(struct ib_at_port *port, const struct ib_at_cache_filter *filter);

@@ -3,11 +3,11 @@
 
 #include "core/ip.h"
 #include "host/ib_arp.h"
+#include "path/audit.h"
 #include "path/table.h"
 #include "resolve/invalidate.h"
 #include "resolve/ip_to_gid.h"
 #include "resolve/repair.h"
-#include "sa/info.h"
 #include "sa/keyed_query.h"
 
 /* Each report costs the SA a query and the link a broadcast, so as often as ARP repeats. */
@@ -59,15 +59,18 @@ unsigned int ib_at_invalidate(const struct ib_at_cache_filter *filter)
 	return dropped;
 }
 
-/* An operator's flush. Unless it names a peer, each SA is also asked about itself again. */
+/* An operator's flush. Unless it names a peer, all that is known of each SA is doubted too. */
 unsigned int ib_at_flush(const struct ib_at_cache_filter *filter)
 {
 	struct ib_at_port *port;
 
 	rcu_read_lock();
-	ib_at_for_each_port(port)
-		if (!port->omni_path && !filter->peer)
-			ib_at_info_expire(port->info);
+	ib_at_for_each_port(port) {
+		if (port->omni_path || filter->peer)
+			continue;
+		ib_at_info_expire(port->info);
+		ib_at_audits_restart(port);
+	}
 	rcu_read_unlock();
 	return ib_at_invalidate(filter);
 }

@@ -50,9 +50,7 @@ static void round_add(struct round *round, const struct report *report)
 
 	for (other = round->reports; other < round->reports + round->count; other++)
 		if (ib_at_gid_equal(&other->gid, &report->gid) &&
-		    other->local.ibdev_index == report->local.ibdev_index &&
-		    other->local.port == report->local.port &&
-		    ib_at_same_partition(other->local.pkey, report->local.pkey))
+		    ib_at_same_port_and_partition(&other->local, &report->local))
 			return;
 	if (round->count < REPORTS_PER_ROUND)
 		round->reports[round->count++] = *report;

@@ -11,6 +11,7 @@
 #include "core/ip.h"
 #include "path/ib_sa_path.h"
 #include "resolve/watch_check.h"
+#include "resolve/watch_schedule.h"
 
 static_assert(sizeof(struct ib_at_watch) <= 256);
 
@@ -75,6 +76,7 @@ static enum ib_at_reason watched_init(struct ib_at_watched *watched,
 		watched->port_id = state->port->id;
 		/* So that the first check learns the SA's SL and MTU. */
 		watched->sa_generation = state->gens.latest - 1;
+		watched->ats_generation = watched->sa_generation;
 	}
 	rcu_read_unlock();
 	return reason;

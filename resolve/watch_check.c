@@ -11,9 +11,6 @@
  * which is reported if a check that begins after the grace still finds it.
  */
 
-#include <linux/jhash.h>
-#include <linux/once.h>
-#include <linux/random.h>
 #include <linux/slab.h>
 
 #include "core/ip.h"
@@ -24,10 +21,8 @@
 #include "resolve/watch_check.h"
 #include "sa/info.h"
 
-/* While a check waits for the SA, or the path is in doubt, the next comes at the default gap. */
-#define RECHECK_GAP	(IB_AT_DEFAULT_INTERVAL_MS * HZ / MSEC_PER_SEC)
 /* An address that is slow to resolve leaves the probe its time within that gap. */
-#define ADDR_PATIENCE	((RECHECK_GAP - IB_AT_PROBE_PATIENCE) / 2)
+#define ADDR_PATIENCE	((IB_AT_RECHECK_GAP - IB_AT_PROBE_PATIENCE) / 2)
 
 enum liveness {
 	PEER_ANSWERS,
@@ -35,26 +30,6 @@ enum liveness {
 	PEER_SILENT,
 	/* It is in another subnet, or ignores probes. */
 	PEER_UNPROBED,
-};
-
-/**
- * struct check - what one attempt has in hand; valid under RCU
- * @attempt: the attempt
- * @watched: the watch
- * @path: its path
- * @state: the path's port
- * @local: its local end
- * @hop: the route to the peer's address, if there is one
- * @certain: the watch's cause is to be reported
- */
-struct check {
-	struct ib_at_attempt *attempt;
-	struct ib_at_watched *watched;
-	const struct sa_path_rec *path;
-	const struct ib_at_port_state *state;
-	struct ib_at_endpoint local;
-	struct ib_at_hop hop;
-	bool certain;
 };
 
 /* Keeps what probes have shown of a peer from one check to the next, though it has no path. */
@@ -69,18 +44,7 @@ static bool has_addr(const struct ib_at_watched *watched)
 	return watched->args.addr.dst.sa.sa_family != AF_UNSPEC;
 }
 
-static unsigned long grace_end(const struct ib_at_watched *watched)
-{
-	return watched->doubt_since + watched->grace;
-}
-
-static bool grace_is_over(const struct check *check)
-{
-	return check->watched->in_doubt &&
-	       time_after_eq(ib_at_started(check->attempt), grace_end(check->watched));
-}
-
-static int route_addr(struct check *check)
+static int route_addr(struct ib_at_check *check)
 {
 	struct ib_at_watched *watched = check->watched;
 
@@ -88,7 +52,7 @@ static int route_addr(struct check *check)
 				&watched->route.addr);
 }
 
-static int route_gid(struct check *check)
+static int route_gid(struct ib_at_check *check)
 {
 	const struct ib_at_gid_args args = {
 		.dgid = check->path->dgid,
@@ -99,15 +63,15 @@ static int route_gid(struct check *check)
 	return ib_at_route_gid(check->attempt, &args, &check->local, &check->state);
 }
 
-static int find_gid(struct check *check)
+static int find_gid(struct ib_at_check *check)
 {
 	return ib_at_ip_to_gid(check->attempt, &check->hop, check->watched->args.addr.method,
 			       &check->watched->route.addr);
 }
 
 /* Ask for the paths between the ends that the watch's route names. */
-static int ask(struct check *check, const struct ib_at_port_state *state, u32 flags, u8 num_paths,
-	       struct ib_at_found *found)
+static int ask(struct ib_at_check *check, const struct ib_at_port_state *state, u32 flags,
+	       u8 num_paths, struct ib_at_found *found)
 {
 	struct ib_at_route *route = &check->watched->route;
 	struct ib_at_path_opts opts = check->watched->opts;
@@ -125,7 +89,7 @@ static int ask(struct check *check, const struct ib_at_port_state *state, u32 fl
 }
 
 /* One end is no longer what it was. The watch's route has the ends as they are now. */
-static int find_new_path(struct check *check, const struct ib_at_port_state *state)
+static int find_new_path(struct ib_at_check *check, const struct ib_at_port_state *state)
 {
 	struct ib_at_found found;
 	int ret = ask(check, state, 0, 1, &found);
@@ -136,7 +100,7 @@ static int find_new_path(struct check *check, const struct ib_at_port_state *sta
 	return ret;
 }
 
-static int leave_by_new_end(struct check *check)
+static int leave_by_new_end(struct ib_at_check *check)
 {
 	struct ib_at_addr *addr = &check->watched->route.addr;
 	int ret;
@@ -157,7 +121,7 @@ static int leave_by_new_end(struct check *check)
 }
 
 /* Returns -ESTALE, or another errno, if the local end is not that of the path. */
-static int check_local(struct check *check)
+static int check_local(struct ib_at_check *check)
 {
 	const struct ib_at_watched *watched = check->watched;
 	const struct sa_path_rec *path = check->path;
@@ -187,7 +151,7 @@ static void peer_holder_release(struct ib_at_waiter *waiter)
 }
 
 /* Go on holding the peer of an earlier attempt. That needs a place in its port's queue. */
-static struct peer_holder *keep_peer(const struct check *check)
+static struct peer_holder *keep_peer(const struct ib_at_check *check)
 {
 	struct ib_at_waiter *waiter = ib_at_waiter_next(check->attempt, NULL, peer_holder_release);
 
@@ -198,8 +162,13 @@ static struct peer_holder *keep_peer(const struct check *check)
 	return container_of(waiter, struct peer_holder, waiter);
 }
 
+void ib_at_check_keep_peer(const struct ib_at_check *check)
+{
+	keep_peer(check);
+}
+
 /* Under the port's lock. NULL without memory. */
-static struct ib_at_peer *hold_peer(const struct check *check, const struct ib_at_key *key)
+static struct ib_at_peer *hold_peer(const struct ib_at_check *check, const struct ib_at_key *key)
 {
 	struct peer_holder *holder = keep_peer(check);
 
@@ -222,7 +191,7 @@ static struct ib_at_peer *hold_peer(const struct check *check, const struct ib_a
 }
 
 /* Under the port's lock. */
-static enum liveness probe(struct check *check, struct ib_at_probe_target *target)
+static enum liveness probe(struct ib_at_check *check, struct ib_at_probe_target *target)
 {
 	unsigned long began = ib_at_started(check->attempt);
 	struct ib_at_watched *watched = check->watched;
@@ -242,7 +211,7 @@ static enum liveness probe(struct check *check, struct ib_at_probe_target *targe
 	}
 
 	/* The first probe of a check ignores the peer's pause. In doubt it is the only one. */
-	target->paced = !watched->lost;
+	target->keeps_own_gaps = !watched->lost;
 	state = ib_at_probe_state(check->attempt, target);
 	if (state == IB_AT_PROBE_POSSIBLE && !(watched->lost && watched->in_doubt))
 		state = ib_at_probe_join(check->attempt, target);
@@ -258,20 +227,25 @@ static enum liveness probe(struct check *check, struct ib_at_probe_target *targe
  * A ULP may have put its own SL or MTU into its path, so what the SA first gave counts too.
  * That may have come from the cache, and be older than the ULP's.
  */
-static enum ib_at_cause compare(const struct ib_at_watched *watched, const struct sa_path_rec *now)
+static bool has_new_mtu(const struct ib_at_watched *watched, const struct sa_path_rec *now)
 {
-	const struct sa_path_rec *path = &watched->args.path;
+	return now->mtu != watched->sa_mtu && now->mtu != watched->args.path.mtu;
+}
 
-	if (now->ib.dlid != path->ib.dlid)
+static enum ib_at_cause compare(const struct ib_at_check *check, const struct sa_path_rec *now)
+{
+	const struct ib_at_watched *watched = check->watched;
+	bool new_sl = now->sl != watched->sa_sl && now->sl != check->path->sl &&
+		      !ib_at_audits_found(check->state->port, IB_AT_FOUND_SL_VARIES);
+
+	if (now->ib.dlid != check->path->ib.dlid)
 		return IB_AT_CAUSE_PEER_LID;
-	if ((now->sl != watched->sa_sl && now->sl != path->sl) ||
-	    (now->mtu != watched->sa_mtu && now->mtu != path->mtu))
-		return IB_AT_CAUSE_PATH_CHANGED;
-	return IB_AT_CAUSE_NONE;
+	return new_sl || has_new_mtu(watched, now) ? IB_AT_CAUSE_PATH_CHANGED : IB_AT_CAUSE_NONE;
 }
 
 /* Has the SA told anyone else something new about this path? Under the port's lock. */
-static bool cache_disagrees(const struct check *check, const struct ib_at_probe_target *target)
+static bool cache_disagrees(const struct ib_at_check *check,
+			    const struct ib_at_probe_target *target)
 {
 	struct ib_at_path_options options = target->question->key.options;
 	const struct ib_at_path *cached;
@@ -279,6 +253,8 @@ static bool cache_disagrees(const struct check *check, const struct ib_at_probe_
 
 	if (ib_at_last_had_no_qos(check->state->port))
 		ib_at_options_make_plain(&options);
+	else
+		ib_at_share_unlisted(check->state->port, &options);
 	cached = ib_at_peer_path(target->peer, &options);
 	/* An older one has had its check. */
 	if (!check->watched->sa_mtu || !cached || !cached->entry.count ||
@@ -288,7 +264,7 @@ static bool cache_disagrees(const struct check *check, const struct ib_at_probe_
 		return false;
 	ib_at_record_expand(&rec, cached->records, &check->path->sgid, &check->path->dgid);
 	/* Another LID proves nothing under LMC. */
-	return compare(check->watched, &rec) == IB_AT_CAUSE_PATH_CHANGED;
+	return compare(check, &rec) == IB_AT_CAUSE_PATH_CHANGED;
 }
 
 /* Of the SA's paths, the one that stands for the watched one. */
@@ -309,7 +285,7 @@ static void nearest(const struct sa_path_rec *watched, const struct ib_at_found 
 }
 
 /* Set the cause by what the SA says. Returns an errno if that says nothing. */
-static int consult_sa(struct check *check)
+static int consult_sa(struct ib_at_check *check)
 {
 	struct ib_at_watched *watched = check->watched;
 	struct ib_at_found found;
@@ -331,12 +307,20 @@ static int consult_sa(struct check *check)
 				watched->sa_sl = watched->route.path.sl;
 				watched->sa_mtu = watched->route.path.mtu;
 			}
-			cause = compare(watched, &watched->route.path);
+			cause = compare(check, &watched->route.path);
 		}
 		if (!cause || watched->fresh || found.origin == IB_AT_FROM_SA)
 			break;
 		/* The ULP's path may be newer than the cached one. */
 		watched->fresh = true;
+	}
+	if (cause == IB_AT_CAUSE_PATH_CHANGED && !has_new_mtu(watched, &watched->route.path)) {
+		ret = ib_at_path_sl_varies(check->attempt, &found, &check->local, &watched->opts,
+					   &watched->route.path);
+		if (ret < 0)
+			return ret;
+		if (ret)
+			cause = IB_AT_CAUSE_NONE;
 	}
 	watched->cause = cause;
 	watched->has_route = cause && found.count;
@@ -344,14 +328,21 @@ static int consult_sa(struct check *check)
 }
 
 /* While nothing but the peer has spoken, the SA is asked only for one of these. */
-static bool sa_may_differ(const struct check *check)
+static bool sa_may_differ(const struct ib_at_check *check, u32 asked_in_generation)
 {
-	return check->watched->sa_generation != check->state->gens.latest ||
+	return asked_in_generation != check->state->gens.latest ||
 	       check->watched->args.flags & IB_AT_WATCH_SA;
 }
 
+/* If the SA gave no path at first, a change cannot be seen until it has given one. */
+static bool needs_first_path(const struct ib_at_watched *watched)
+{
+	return !watched->sa_mtu && jiffies - watched->sa_asked_at >=
+				   (unsigned long)READ_ONCE(ib_at_params.path_refresh_s) * HZ;
+}
+
 /* Returns PEER_UNPROBED without memory. */
-static enum liveness consult_peer(struct check *check)
+static enum liveness consult_peer(struct ib_at_check *check)
 {
 	struct ib_at_watched *watched = check->watched;
 	struct ib_at_path_question question = {
@@ -384,7 +375,7 @@ static enum liveness consult_peer(struct check *check)
 	return liveness;
 }
 
-static int check_far_end(struct check *check)
+static int check_far_end(struct ib_at_check *check)
 {
 	struct ib_at_watched *watched = check->watched;
 	enum liveness liveness = consult_peer(check);
@@ -395,15 +386,18 @@ static int check_far_end(struct check *check)
 		watched->fresh = true;
 	else if (liveness == PEER_AWAITED)
 		return -EINPROGRESS;
-	if (liveness == PEER_ANSWERS && !watched->fresh && !sa_may_differ(check))
+	if (liveness == PEER_ANSWERS && !watched->fresh && !needs_first_path(watched) &&
+	    !sa_may_differ(check, watched->sa_generation))
 		return 0;
 
 	ret = consult_sa(check);
 	/* The peer may only have another LID. */
 	if (ret == -ENOMEM)
 		return ret;
-	if (ret != -EINPROGRESS && !check->attempt->expired)
+	if (ret != -EINPROGRESS && !check->attempt->expired) {
 		watched->sa_generation = check->state->gens.latest;
+		watched->sa_asked_at = jiffies;
+	}
 	check->certain = watched->cause && watched->cause != IB_AT_CAUSE_PEER_DEAD;
 	if (check->certain)
 		return 0;
@@ -413,7 +407,7 @@ static int check_far_end(struct check *check)
 	/* The SA goes on listing a host that has crashed for as long as its link is up. */
 	if (liveness == PEER_SILENT && watched->has_answered)
 		watched->cause = IB_AT_CAUSE_PEER_DEAD;
-	check->certain = watched->cause && grace_is_over(check);
+	check->certain = watched->cause && ib_at_grace_is_over(check);
 	if (check->certain) {
 		/* Not before, since every client of the peer broadcasts. */
 		ib_at_repair_neighbours(check->state->port, &check->path->dgid, check->local.pkey);
@@ -423,15 +417,18 @@ static int check_far_end(struct check *check)
 }
 
 /* Returns -ESTALE if the address has moved, -EINPROGRESS, or else 0. */
-static int check_addr(struct check *check)
+static int check_addr(struct ib_at_check *check)
 {
 	bool by_ats = ib_at_uses_ats(&check->hop, check->watched->args.addr.method);
 	const union ib_gid *found = &check->watched->route.addr.dgid;
 	int ret;
 
-	if (by_ats && !check->watched->fresh && !sa_may_differ(check))
+	if (by_ats && !check->watched->fresh &&
+	    !sa_may_differ(check, check->watched->ats_generation))
 		return 0;
 	ret = find_gid(check);
+	if (ret != -EINPROGRESS && !check->attempt->expired)
+		check->watched->ats_generation = check->state->gens.latest;
 	if (!ret && found->global.interface_id != check->path->dgid.global.interface_id)
 		return -ESTALE;
 	/* The reply to an ARP request is the next check's to see. */
@@ -441,7 +438,7 @@ static int check_addr(struct check *check)
 	return 0;
 }
 
-static bool port_has_gone(const struct check *check)
+static bool port_has_gone(const struct ib_at_check *check)
 {
 	const struct ib_at_port *port;
 
@@ -452,7 +449,7 @@ static bool port_has_gone(const struct check *check)
 }
 
 /* Sets the cause, if there is one. Returns -EINPROGRESS if more can be found out. */
-static int check_path(struct check *check)
+int ib_at_check_path(struct ib_at_check *check)
 {
 	struct ib_at_watched *watched = check->watched;
 	int ret = check_local(check);
@@ -463,7 +460,8 @@ static int check_path(struct check *check)
 		return ret;
 	if (ret) {
 		watched->cause = IB_AT_CAUSE_LOCAL_PORT;
-		check->certain = ret == -ESTALE || port_has_gone(check) || grace_is_over(check);
+		check->certain = ret == -ESTALE || port_has_gone(check) ||
+				 ib_at_grace_is_over(check);
 		return check->certain ? leave_by_new_end(check) : 0;
 	}
 
@@ -476,96 +474,4 @@ static int check_path(struct check *check)
 		return find_new_path(check, check->hop.state);
 	}
 	return ret ?: check_far_end(check);
-}
-
-/* Has the path's port stayed as it was at the latest check? If so, the check has its state. */
-static bool port_is_unchanged(struct check *check)
-{
-	const struct ib_at_watched *watched = check->watched;
-
-	return !ib_at_port_by_gid(check->attempt->desc->net, &check->path->sgid,
-				  be16_to_cpu(check->path->pkey), &check->local, &check->state) &&
-	       check->state->port->id == watched->port_id &&
-	       !ib_at_generation_invalid(&check->state->gens, watched->checked_generation);
-}
-
-/*
- * Watches of one peer come due together and share a probe. Those of other peers, namespaces
- * and hosts are spread out at random.
- */
-static unsigned long next_turn(const struct check *check, u32 interval)
-{
-	static u32 seed;
-	u64 now = get_jiffies_64();
-	u32 offset, since;
-
-	get_random_once(&seed, sizeof(seed));
-	offset = jhash(&check->path->dgid, sizeof(check->path->dgid),
-		       seed ^ ib_at_net_key(check->attempt->desc->net));
-	div_u64_rem(now + offset, interval, &since);
-	return now + interval - since;
-}
-
-/* @time, or the end of the grace if that is earlier, since a check must begin then. */
-static unsigned long by_grace_end(const struct check *check, unsigned long time)
-{
-	const struct ib_at_watched *watched = check->watched;
-
-	if (!watched->in_doubt || grace_is_over(check) || time_before(time, grace_end(watched)))
-		return time;
-	return grace_end(watched);
-}
-
-/* One that was cut short goes on in the next jiffy, with a new probe if one is due. */
-static void plan_next_check(struct check *check, bool unfinished)
-{
-	struct ib_at_watched *watched = check->watched;
-	u32 interval = watched->in_doubt ? RECHECK_GAP : watched->interval;
-	unsigned long time = by_grace_end(check, next_turn(check, interval));
-
-	if (unfinished || !time_is_after_jiffies(time))
-		time = jiffies + 1;
-
-	/* A first loss may still be waiting for its late answer. */
-	watched->lost &= unfinished && !watched->in_doubt && !watched->answered;
-	watched->answered = false;
-	watched->fresh = false;
-	ib_at_start_over(check->attempt, time);
-	check->attempt->wake_at = time;
-	if (port_is_unchanged(check))
-		keep_peer(check);
-	else if (!watched->in_doubt)
-		check->attempt->wake_at = jiffies + 1;
-}
-
-/*
- * Each check runs as a request of its own would, from a start to a deadline. Between checks
- * that start lies in the future, and only a change of the port brings it forward.
- */
-int ib_at_watch_attempt(struct ib_at_attempt *attempt)
-{
-	struct ib_at_watched *watched = attempt->desc->result;
-	struct check check = { attempt, watched, &watched->args.path };
-	bool waits;
-
-	if (!ib_at_reached(attempt, ib_at_started(attempt))) {
-		if (port_is_unchanged(&check)) {
-			keep_peer(&check);
-			return -EINPROGRESS;
-		}
-		ib_at_start_over(attempt, jiffies);
-	}
-	waits = check_path(&check) == -EINPROGRESS && !attempt->expired;
-	/* A path that has gone bad is the answer, and no failure of the request. */
-	if (check.certain)
-		return waits ? -EINPROGRESS : 0;
-
-	if (watched->cause && !watched->in_doubt)
-		watched->doubt_since = watched->lost ? watched->lost_sent_at : jiffies;
-	if (watched->cause || watched->answered || !waits)
-		watched->in_doubt = watched->cause;
-	if (!waits ||
-	    ib_at_reached(attempt, by_grace_end(&check, ib_at_started(attempt) + RECHECK_GAP)))
-		plan_next_check(&check, waits);
-	return -EINPROGRESS;
 }

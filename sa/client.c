@@ -105,6 +105,8 @@ static void query_send(struct ib_at_sa *sa, struct ib_at_sa_query *query, bool s
 	atomic64_inc(&counters[IB_AT_STAT_SA_SENDS]);
 	if (query->sends)
 		atomic64_inc(&counters[IB_AT_STAT_SA_RESENDS]);
+	if (query->effort.for_service)
+		ib_at_stat_inc(IB_AT_STAT_LS_SA_SENDS);
 	WRITE_ONCE(query->sends, query->sends + 1);
 	ib_at_transport_send(&sa->transport, query, spare_slots);
 }

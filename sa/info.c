@@ -56,7 +56,7 @@ static void fact_set(struct ib_at_sa_fact *fact, unsigned int value, u32 generat
 }
 
 /* Returns false if no answer is to be expected soon. Under the port's lock. */
-bool ib_at_info_ask_size(const struct ib_at_port_state *state)
+bool ib_at_info_ask_size(const struct ib_at_port_state *state, bool for_service)
 {
 	struct ib_at_sa_info *info = state->port->info;
 	struct ib_at_sa_fact *size = &info->size;
@@ -72,6 +72,7 @@ bool ib_at_info_ask_size(const struct ib_at_port_state *state)
 	if (size->generation != state->gens.latest)
 		info->switch_lid = 0;
 	info->port_lid = state->lid;
+	size->query.effort.for_service = for_service;
 	fact_ask(size);
 	return true;
 }
@@ -173,7 +174,7 @@ static void qos_done(struct ib_at_sa_query *query, struct ib_at_sa_reply *reply)
 	fact_set(&info->qos, qos_read(reply), lost ? state->gens.latest : reply->generation);
 	/* Only now, since a new SM announces itself before its SA answers anything. */
 	if (info->size.generation != state->gens.latest && ib_at_may_use_tables(state))
-		ib_at_info_ask_size(state);
+		ib_at_info_ask_size(state, query->effort.for_service);
 	rcu_read_unlock();
 	ib_at_wake_up(&info->qos_waiters);
 unlock:
@@ -181,54 +182,39 @@ unlock:
 }
 
 /* It is sent once, so that qos_done() sees each loss. */
-static void qos_ask(struct ib_at_sa_info *info, enum ib_at_sa_class class)
+static void qos_ask(struct ib_at_sa_info *info, enum ib_at_sa_class class, bool for_service)
 {
+	struct ib_at_sa_effort effort = { class, .max_sends = 1, .for_service = for_service };
 	struct ib_at_sa_fact *qos = &info->qos;
 
 	lockdep_assert_held(&info->port->lock);
 
 	if (info->stopped || (qos->asking && class >= qos->query.effort.class))
 		return;
-	ib_at_sa_set_effort(&qos->query, (struct ib_at_sa_effort){ class, .max_sends = 1 });
+	ib_at_sa_set_effort(&qos->query, effort);
 	if (!qos->asking)
 		fact_ask(qos);
 }
 
 /* Have the QoS claim and then the size asked for, with nobody waiting. */
-void ib_at_info_prefetch(const struct ib_at_port_state *state)
+void ib_at_info_prefetch(const struct ib_at_port_state *state, bool for_service)
 {
 	struct ib_at_sa_info *info = state->port->info;
 
 	if (!state->active || READ_ONCE(info->qos.asking))
 		return;
 	spin_lock_bh(&info->port->lock);
-	qos_ask(info, IB_AT_SA_REFRESH);
+	qos_ask(info, IB_AT_SA_REFRESH, for_service);
 	spin_unlock_bh(&info->port->lock);
-}
-
-static void waiter_release(struct ib_at_waiter *waiter)
-{
-	kfree(waiter);
 }
 
 /* Returns false without memory. */
 static bool qos_wait(struct ib_at_attempt *attempt, struct ib_at_sa_info *info)
 {
-	struct ib_at_waiter *waiter = NULL;
-
 	ib_at_uses_port(attempt, &info->port->requests);
-	while ((waiter = ib_at_waiter_next(attempt, waiter, waiter_release)))
-		if (waiter->entry.queue == &info->qos_waiters)
-			break;
-	if (waiter) {
-		waiter->wanted = true;
-	} else {
-		waiter = kmalloc(sizeof(*waiter), GFP_ATOMIC | __GFP_NOWARN);
-		if (!waiter)
-			return false;
-		ib_at_waiter_add(attempt, waiter, &info->qos_waiters, waiter_release);
-	}
-	qos_ask(info, ib_at_sa_class_of(attempt->req));
+	if (!ib_at_wait_in(attempt, &info->qos_waiters))
+		return false;
+	qos_ask(info, ib_at_sa_class_of(attempt->req), ib_at_has_fallback(attempt->req));
 	return true;
 }
 
@@ -249,19 +235,20 @@ enum ib_at_sharing ib_at_info_sharing(struct ib_at_attempt *attempt,
 {
 	enum ib_at_sharing sharing = IB_AT_SHARING_YES;
 	struct ib_at_sa_info *info = state->port->info;
+	bool for_service = ib_at_has_fallback(attempt->req);
 	struct ib_at_sa *sa = info->port->sa;
 
 	if (ib_at_has_no_qos(state))
 		return sharing;
 
 	spin_lock_bh(&info->port->lock);
-	if (info->qos.value != IB_AT_QOS_OFF) {
+	if (!ib_at_last_had_no_qos(info->port)) {
 		sharing = IB_AT_SHARING_NO;
 		if (!qos_is_current(attempt, state))
-			qos_ask(info, IB_AT_SA_REFRESH);
+			qos_ask(info, IB_AT_SA_REFRESH, for_service);
 	} else if (qos_is_current(attempt, state)) {
 		if (time_before(info->qos.time, ib_at_started(attempt)))
-			qos_ask(info, IB_AT_SA_REFRESH);
+			qos_ask(info, IB_AT_SA_REFRESH, for_service);
 	} else if (ib_at_sa_silent_for(attempt, sa)) {
 		sharing = IB_AT_SHARING_STALE;
 		ib_at_sa_poll(sa);

@@ -4,12 +4,28 @@
 
 #include "core/params.h"
 #include "core/request.h"
+#include "core/service_ids.h"
 #include "sa/client.h"
+#include "sa/path_record.h"
 
 enum ib_at_qos_claim {
 	IB_AT_QOS_UNKNOWN,
 	IB_AT_QOS_ON,
 	IB_AT_QOS_OFF,
+};
+
+/**
+ * enum ib_at_finding - a way of answering that audits have found wrong for this SA
+ * @IB_AT_FOUND_SHARING: a service's own path is not the one that it shared
+ * @IB_AT_FOUND_TABLES: a table's record is not what a single query gives
+ * @IB_AT_FOUND_SL_VARIES: one question gets different SLs in turn
+ * @IB_AT_FINDINGS: their number
+ */
+enum ib_at_finding {
+	IB_AT_FOUND_SHARING,
+	IB_AT_FOUND_TABLES,
+	IB_AT_FOUND_SL_VARIES,
+	IB_AT_FINDINGS
 };
 
 /**
@@ -42,6 +58,7 @@ struct ib_at_sa_fact {
  * @size_failed_at: when the latest such try failed
  * @port_lid: the port's LID, as @size is being asked for
  * @switch_lid: that of the switch at the other end of its link, or 0
+ * @findings: a bit for each &enum ib_at_finding; also read without the lock
  * @stopped: nothing more is asked
  */
 struct ib_at_sa_info {
@@ -53,6 +70,7 @@ struct ib_at_sa_info {
 	unsigned long size_failed_at;
 	u16 port_lid;
 	u16 switch_lid;
+	u8 findings;
 	bool stopped;
 };
 
@@ -79,9 +97,36 @@ static inline bool ib_at_fact_is_young(const struct ib_at_sa_fact *fact,
 		       READ_ONCE(ib_at_params.path_ttl_s) * (HZ * quarters / 4UL);
 }
 
+static inline bool ib_at_audits_found(const struct ib_at_port *port, enum ib_at_finding finding)
+{
+	return READ_ONCE(port->info->findings) & BIT(finding);
+}
+
+/* The claim is believed only until an audit has shown that it is false. */
 static inline bool ib_at_last_had_no_qos(const struct ib_at_port *port)
 {
-	return READ_ONCE(port->info->qos.value) == IB_AT_QOS_OFF;
+	return READ_ONCE(port->info->qos.value) == IB_AT_QOS_OFF &&
+	       !ib_at_audits_found(port, IB_AT_FOUND_SHARING);
+}
+
+/* Leave out a service ID that has no rule by qos_service_ids, and return true if so. Under RCU. */
+static inline bool ib_at_share_unlisted(const struct ib_at_port *port,
+					struct ib_at_path_options *options)
+{
+	const struct ib_at_service_ids *listed = rcu_dereference(ib_at_params.qos_service_ids);
+
+	if (!listed || !(options->has & IB_AT_HAS_SERVICE_ID) ||
+	    ib_at_audits_found(port, IB_AT_FOUND_SHARING) ||
+	    ib_at_service_ids_have(listed, be64_to_cpu(options->service_id)))
+		return false;
+	ib_at_options_drop_service_id(options);
+	return true;
+}
+
+/* The fields in which two answers to one question may differ though nothing has changed. */
+static inline ib_sa_comp_mask ib_at_varying_fields(const struct ib_at_port *port)
+{
+	return ib_at_audits_found(port, IB_AT_FOUND_SL_VARIES) ? IB_SA_PATH_REC_SL : 0;
 }
 
 /* Has the SA said that it has no QoS, so lately that it need not be asked again yet? */
@@ -99,13 +144,16 @@ static inline bool ib_at_may_use_tables(const struct ib_at_port_state *state)
 {
 	const struct ib_at_pkey_entry *member = ib_at_port_find_pkey(state, IB_DEFAULT_PKEY_FULL);
 
+	if (ib_at_audits_found(state->port, IB_AT_FOUND_TABLES) ||
+	    ib_at_audits_found(state->port, IB_AT_FOUND_SL_VARIES))
+		return false;
 	return READ_ONCE(ib_at_params.path_batch) && member && member->pkey == IB_DEFAULT_PKEY_FULL;
 }
 
 enum ib_at_sharing ib_at_info_sharing(struct ib_at_attempt *attempt,
 				      const struct ib_at_port_state *state);
-void ib_at_info_prefetch(const struct ib_at_port_state *state);
-bool ib_at_info_ask_size(const struct ib_at_port_state *state);
+void ib_at_info_prefetch(const struct ib_at_port_state *state, bool for_service);
+bool ib_at_info_ask_size(const struct ib_at_port_state *state, bool for_service);
 void ib_at_info_expire(struct ib_at_sa_info *info);
 
 struct ib_at_sa_info *ib_at_info_create(struct ib_at_port *port,

@@ -36,6 +36,12 @@ struct ib_at_path_key {
 
 static_assert(sizeof(struct ib_at_path_key) == 5 * sizeof(u64));
 
+static inline bool ib_at_options_equal(const struct ib_at_path_options *a,
+				       const struct ib_at_path_options *b)
+{
+	return !memcmp(a, b, sizeof(*a));
+}
+
 static inline void ib_at_options_drop_service_id(struct ib_at_path_options *options)
 {
 	options->service_id = 0;

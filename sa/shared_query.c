@@ -108,6 +108,7 @@ static void update_effort(struct ib_at_shared_query *shared)
 	enum ib_at_sa_class class = least_patient_waiter(shared);
 	struct ib_at_sa_effort effort = {
 		.class = min_t(u8, class, shared->refresh ? IB_AT_SA_REFRESH : IB_AT_SA_BACKGROUND),
+		.for_service = shared->for_service,
 		.resend_until = shared->resend_until,
 	};
 
@@ -166,6 +167,7 @@ bool ib_at_shared_query_join(struct ib_at_attempt *attempt, struct ib_at_shared_
 	kref_get(&shared->query.ref);
 	shared->waiter_counts[ours->class]++;
 	shared->trusted |= ours->class != IB_AT_SA_BACKGROUND;
+	shared->for_service |= ib_at_has_fallback(attempt->req);
 	/* From then on the kernel's own send takes the place of our next resend. */
 	if (ib_at_has_fallback(attempt->req) && !shared->resend_until)
 		shared->resend_until = (ib_at_started(attempt) + IB_AT_HAND_BACK_AFTER) ?: 1;

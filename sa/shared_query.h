@@ -41,6 +41,7 @@ struct ib_at_shared_query_ops {
  * @resend_until: as in &struct ib_at_sa_effort
  * @refresh: a cache entry wants it, even with no waiter
  * @trusted: it is, or was, wanted by more than background requests
+ * @for_service: it is, or was, wanted by the local service
  * @ended: it is over. With no answer and no reason, ask again.
  * @reason: why it failed
  * @sa_status: the MAD's status
@@ -61,6 +62,7 @@ struct ib_at_shared_query {
 	unsigned long resend_until;
 	bool refresh;
 	bool trusted;
+	bool for_service;
 	bool ended;
 	u8 reason;
 	u16 sa_status;

@@ -61,12 +61,14 @@ enum ib_at_sa_class {
  * struct ib_at_sa_effort - how much an answer is wanted
  * @class: an &enum ib_at_sa_class
  * @max_sends: after so many, only listen; 0 for no limit
+ * @for_service: its sends count as a cost of the local service
  * @max_gap_ms: the longest wait before a resend; 0 for what suits its class
  * @resend_until: after this time in jiffies, only listen; 0 for no limit
  */
 struct ib_at_sa_effort {
 	u8 class;
 	u8 max_sends;
+	bool for_service;
 	unsigned int max_gap_ms;
 	unsigned long resend_until;
 };

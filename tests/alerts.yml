@@ -129,3 +129,49 @@ tests:
       - expr: count by (instance) (ALERTS{alertname="IbAtMetricsOld",alertstate="firing"})
         eval_time: 30m
         exp_samples: [{labels: '{instance="bad"}', value: 1}]
+  - interval: 1m
+    input_series:
+      - series: 'ib_at_service_waiting{instance="bad"}'
+        values: 1+0x30
+      - series: 'ib_at_service_waiting{instance="good"}'
+        values: 0+0x29 1
+    promql_expr_test:
+      - expr: count by (instance) (ALERTS{alertname="IbAtServiceNotRunning",alertstate="firing"})
+        eval_time: 30m
+        exp_samples: [{labels: '{instance="bad"}', value: 1}]
+  - interval: 1m
+    input_series:
+      - series: 'ib_at_service_other_listeners{instance="bad"}'
+        values: 1+0x30
+      - series: 'ib_at_service_other_listeners{instance="good"}'
+        values: 1+0x30
+      - series: 'ib_at_service_enabled{instance="bad"}'
+        values: 1+0x30
+      - series: 'ib_at_service_enabled{instance="good"}'
+        values: 0+0x30
+      - series: 'ib_at_service_observing{instance="bad"}'
+        values: 0+0x30
+      - series: 'ib_at_service_observing{instance="good"}'
+        values: 0+0x30
+    promql_expr_test:
+      - expr: count by (instance) (ALERTS{alertname="IbAtSecondListener",alertstate="firing"})
+        eval_time: 30m
+        exp_samples: [{labels: '{instance="bad"}', value: 1}]
+  - interval: 1m
+    input_series:
+      - series: 'ib_at_port_audit_sharing{instance="bad"}'
+        values: 0 1 0+0x28
+      - series: 'ib_at_port_audit_sharing{instance="good"}'
+        values: 0+0x30
+      - series: 'ib_at_port_audit_tables{instance="bad"}'
+        values: 0+0x30
+      - series: 'ib_at_port_audit_tables{instance="good"}'
+        values: 0+0x30
+      - series: 'ib_at_port_audit_sl_varies{instance="bad"}'
+        values: 0+0x30
+      - series: 'ib_at_port_audit_sl_varies{instance="good"}'
+        values: 1+0x30
+    promql_expr_test:
+      - expr: count by (instance) (ALERTS{alertname="IbAtAuditFinding",alertstate="firing"})
+        eval_time: 30m
+        exp_samples: [{labels: '{instance="bad"}', value: 1}]

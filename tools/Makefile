@@ -3,7 +3,7 @@
 include ../packaging/version.mk
 
 PKG_CONFIG ?= pkg-config
-PACKAGES = libmnl json-c
+PACKAGES = libmnl json-c libibumad
 
 CFLAGS ?= -O2 -g
 IBAT_CFLAGS = -std=gnu11 -Wall -Wextra -Wmissing-prototypes -D_GNU_SOURCE -I. -I../uapi \
@@ -11,14 +11,14 @@ IBAT_CFLAGS = -std=gnu11 -Wall -Wextra -Wmissing-prototypes -D_GNU_SOURCE -I. -I
 	$(shell $(PKG_CONFIG) --cflags $(PACKAGES))
 IBAT_LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES))
 
-OBJECTS = $(patsubst %.c,%.o,$(wildcard *.c doctor/*.c))
+OBJECTS = $(patsubst %.c,%.o,$(wildcard *.c */*.c))
 
 .PHONY: clean
 
 ibat: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(IBAT_LIBS)
 
-%.o: %.c $(wildcard *.h doctor/*.h) ../uapi/ib_at_netlink.h ../dkms.conf
+%.o: %.c $(wildcard *.h */*.h) ../uapi/ib_at_netlink.h ../dkms.conf
 	$(CC) $(IBAT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 record.o: errnos.inc

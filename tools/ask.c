@@ -2,7 +2,6 @@
 /* Putting targets to the module, as many at once as it takes. */
 
 #include <errno.h>
-#include <linux/genetlink.h>
 #include <unistd.h>
 
 #include "ask.h"
@@ -74,28 +73,11 @@ static void skip_failed(struct batch *batch)
 	}
 }
 
-static void set_list(json_object *record, const char *key, const struct nlmsghdr *reply,
-		     uint16_t type)
-{
-	json_object *list = must(json_object_new_array());
-	const struct nlattr *attr;
-
-	mnl_attr_for_each(attr, reply, GENL_HDRLEN) {
-		char text[INET6_ADDRSTRLEN];
-
-		if (mnl_attr_get_type(attr) != type)
-			continue;
-		bytes_text(mnl_attr_get_payload(attr), mnl_attr_get_payload_len(attr), text);
-		json_object_array_add(list, must(json_object_new_string(text)));
-	}
-	json_object_object_add(record, key, list);
-}
-
 static void complete_answer(uint8_t cmd, const struct target *target, json_object *record,
 			    const struct nlmsghdr *reply)
 {
 	if (cmd == IB_AT_CMD_OWNER_GET)
-		set_list(record, "owners", reply, IB_AT_A_OWNER);
+		record_set_list(record, "owners", reply, IB_AT_A_OWNER);
 	if (target->by & BY_IP)
 		record_default_false(record, "connected_mode");
 	if (cmd == IB_AT_CMD_PATH || cmd == IB_AT_CMD_REVERSE) {
@@ -107,7 +89,7 @@ static void complete_answer(uint8_t cmd, const struct target *target, json_objec
 	if (cmd == IB_AT_CMD_REVERSE) {
 		json_object_object_del(record, "addr");
 		json_object_object_del(record, "dgid");
-		set_list(record, "addrs", reply, IB_AT_A_ADDR);
+		record_set_list(record, "addrs", reply, IB_AT_A_ADDR);
 	}
 }
 

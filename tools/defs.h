@@ -12,5 +12,7 @@
 #define PKEY_FULL		0x8000
 #define PKEY_DEFAULT		0xffff
 #define LID_MAX			0xbfff
+/* rdma_cm adds the TCP port to this. */
+#define TCP_SERVICE_ID		0x0000000001060000
 
 #endif

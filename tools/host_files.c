@@ -33,7 +33,7 @@ static bool vread_line(char line[LINE_SIZE], const char *format, va_list args)
 	return found;
 }
 
-ATTRIBUTE(format(printf, 2, 3)) static bool read_line(char line[LINE_SIZE], const char *path, ...)
+bool read_line(char line[LINE_SIZE], const char *path, ...)
 {
 	va_list args;
 	bool found;
@@ -115,20 +115,46 @@ struct port *port_named(struct port *ports, const char *name)
 	return ports;
 }
 
-/* The prefix is not compared: an interface that is down keeps an old one. */
-struct port *port_with_guid(struct port *ports, const struct in6_addr *gid)
+/* The prefix is not compared: an interface that is down keeps an old one. -1 if it has none. */
+static int gid_index(const struct port *port, const struct in6_addr *gid)
 {
 	char line[LINE_SIZE];
 	struct in6_addr own;
 
+	for (int i = 0; read_line(line, "%s/gids/%d", port->path, i); i++)
+		if (inet_pton(AF_INET6, line, &own) == 1 && same_guid(&own, gid))
+			return i;
+	return -1;
+}
+
+struct port *port_with_guid(struct port *ports, const struct in6_addr *gid)
+{
 	for (struct port *port = ports; port; port = port->next)
 		if (same_guid(&port->gid, gid))
 			return port;
 	for (struct port *port = ports; port; port = port->next)
-		for (int i = 0; read_line(line, "%s/gids/%d", port->path, i); i++)
-			if (inet_pton(AF_INET6, line, &own) == 1 && same_guid(&own, gid))
-				return port;
+		if (gid_index(port, gid) >= 0)
+			return port;
 	return NULL;
+}
+
+/* The place of @gid in the port's table, or 0. */
+unsigned int port_gid_index(const struct port *port, const struct in6_addr *gid)
+{
+	int index = gid_index(port, gid);
+
+	return index < 0 ? 0 : index;
+}
+
+/* The place of exactly @pkey in the port's table, or 0. */
+unsigned int port_pkey_index(const struct port *port, uint16_t pkey)
+{
+	long entry;
+
+	for (int i = 0; (entry = read_number("%s/pkeys/%d", port->path, i)) >= 0; i++)
+		if (entry == pkey)
+			return i;
+	return 0;
 }
 
 /* The port's partitions, each once and with the membership bit, in the order of its table. */
@@ -177,8 +203,7 @@ struct groups groups_read(unsigned int ifindex)
 		if (sscanf(line, "%u %*s %*u %*u %*16s%4x%*12s%8x", &index, &pkey, &tail) != 3 ||
 		    index != ifindex)
 			continue;
-		groups.list = must(reallocarray(groups.list, groups.count + 1,
-						sizeof(*groups.list)));
+		groups.list = grown(groups.list, groups.count, sizeof(*groups.list));
 		groups.list[groups.count++] = (struct group){ pkey, tail };
 	}
 	fclose(table);

@@ -40,11 +40,14 @@ struct groups {
 	size_t count;
 };
 
+ATTRIBUTE(format(printf, 2, 3)) bool read_line(char line[LINE_SIZE], const char *path, ...);
 ATTRIBUTE(format(printf, 1, 2)) long read_number(const char *path, ...);
 struct port *host_ports(void);
 bool port_has_name(const struct port *port, const char *name);
 struct port *port_named(struct port *ports, const char *name);
 struct port *port_with_guid(struct port *ports, const struct in6_addr *gid);
+unsigned int port_gid_index(const struct port *port, const struct in6_addr *gid);
+unsigned int port_pkey_index(const struct port *port, uint16_t pkey);
 size_t port_partitions(const struct port *port, uint16_t pkeys[PARTITIONS_MAX]);
 uint16_t port_pkey(const struct port *port, uint16_t pkey);
 struct groups groups_read(unsigned int ifindex);

@@ -189,34 +189,47 @@ unsigned int route_interface(const struct ip *dst, const struct ip *src, unsigne
 	return rtnl_ask(request, read_route, &out) ? 0 : out;
 }
 
-struct neighbour {
-	const struct ip *ip;
-	struct in6_addr *gid;
-	bool found;
-};
-
 static void read_neighbour(const struct nlmsghdr *reply, void *context)
 {
-	const struct nlattr *hwaddr = find_attr(reply, sizeof(struct ndmsg), NDA_LLADDR);
-	const struct nlattr *ip = find_attr(reply, sizeof(struct ndmsg), NDA_DST);
-	struct neighbour *wanted = context;
+	const struct ndmsg *info = mnl_nlmsg_get_payload(reply);
+	const struct nlattr *hwaddr = find_attr(reply, sizeof(*info), NDA_LLADDR);
+	const struct nlattr *ip = find_attr(reply, sizeof(*info), NDA_DST);
+	struct neighbour entry = { .ifindex = info->ndm_ifindex, .ip.family = info->ndm_family };
+	struct neighbours *all = context;
 
 	if (!hwaddr || mnl_attr_get_payload_len(hwaddr) != HWADDR_SIZE || !ip ||
-	    mnl_attr_get_payload_len(ip) != ip_size(wanted->ip) ||
-	    memcmp(mnl_attr_get_payload(ip), &wanted->ip->bytes, ip_size(wanted->ip)))
+	    mnl_attr_get_payload_len(ip) != ip_size(&entry.ip) || info->ndm_state & NUD_NOARP)
 		return;
-	memcpy(wanted->gid, mnl_attr_get_payload(hwaddr) + HWADDR_SIZE - sizeof(*wanted->gid),
-	       sizeof(*wanted->gid));
-	wanted->found = true;
+	memcpy(&entry.ip.bytes, mnl_attr_get_payload(ip), ip_size(&entry.ip));
+	memcpy(&entry.gid, mnl_attr_get_payload(hwaddr) + HWADDR_SIZE - sizeof(entry.gid),
+	       sizeof(entry.gid));
+	all->list = grown(all->list, all->count, sizeof(entry));
+	all->list[all->count++] = entry;
+}
+
+/* Read once. Broadcast and multicast entries are left out. */
+const struct neighbours *host_neighbours(void)
+{
+	static struct neighbours all;
+
+	if (!all.list)
+		rtnl_ask(rtnl_new(RTM_GETNEIGH, NLM_F_DUMP, sizeof(struct ndmsg)), read_neighbour,
+			 &all);
+	return &all;
 }
 
 /* What the neighbour table holds; nobody is asked. */
 bool neighbour_gid(const struct ip *ip, struct in6_addr *gid)
 {
-	struct neighbour wanted = { ip, gid, false };
+	const struct neighbours *all = host_neighbours();
 
-	rtnl_ask(rtnl_new(RTM_GETNEIGH, NLM_F_DUMP, sizeof(struct ndmsg)), read_neighbour, &wanted);
-	return wanted.found;
+	for (size_t i = 0; i < all->count; i++) {
+		if (same_prefix(&all->list[i].ip, ip, 8 * ip_size(ip))) {
+			*gid = all->list[i].gid;
+			return true;
+		}
+	}
+	return false;
 }
 
 /* The count includes static entries, which the limit spares; so it must have refused one, too. */

@@ -18,7 +18,7 @@ struct address {
 	uint8_t scope;
 };
 
-/* An IPoIB interface or a bond. @master is its bond or its VRF; @verdict is doctor's. */
+/* An IPoIB interface or a bond. @master is its bond or its VRF; the verdicts are doctor's. */
 struct link {
 	struct link *next;
 	char name[IF_NAMESIZE];
@@ -29,9 +29,22 @@ struct link {
 	bool slave;
 	bool no_arp;
 	enum { UNSEEN, UNUSABLE, USABLE } verdict;
+	enum { SL_UNTRIED, SL_STEADY, SL_DRAWN } sl_verdict;
 	uint16_t pkey;
 	struct in6_addr gid;
 	struct address *addresses;
+};
+
+/* An entry of the neighbour table that has an IPoIB address. */
+struct neighbour {
+	unsigned int ifindex;
+	struct ip ip;
+	struct in6_addr gid;
+};
+
+struct neighbours {
+	struct neighbour *list;
+	size_t count;
 };
 
 struct link *host_links(void);
@@ -40,6 +53,7 @@ struct link *link_by_name(struct link *links, const char *name);
 struct link *link_with_address(struct link *links, const struct ip *ip);
 bool link_has_subnet(const struct link *link, const struct ip *ip);
 unsigned int route_interface(const struct ip *dst, const struct ip *src, unsigned int ifindex);
+const struct neighbours *host_neighbours(void);
 bool neighbour_gid(const struct ip *ip, struct in6_addr *gid);
 unsigned int neighbour_table_full(int family);
 

@@ -36,13 +36,15 @@ _ibat_keywords() {
 	reverse:*) keywords="$port fresh file" ;;
 	verify:*) keywords="$port fresh from via" ;;
 	doctor:*) keywords="$port from $list $service" ;;
+	qualify:*) keywords='file dev tcp-port service-id anonymous' ;;
 	mac:*) keywords='dev file' ;;
 	failures:*) keywords='since reason peer group each' ;;
-	monitor:*) keywords='addresses ports sm sa paths failures all lines' ;;
+	monitor:*) keywords='addresses ports sm sa paths failures audits all lines' ;;
 	esac
 	case $1:$# in
 	path:1) keywords+=' gid lid mac' ;;
 	doctor:1) keywords+=' gid lid' ;;
+	qualify:1) keywords+=' gid' ;;
 	reverse:1) keywords+=' lid' ;;
 	cache:1) keywords='show flush' ;;
 	cache:2) keywords+=' gid all' ;;
@@ -78,7 +80,7 @@ _ibat() {
 		_ibat_names /sys/class/net "${current%%\%*}%"
 	elif [[ ${words[*]} == '' || ${words[*]} == help ]]; then
 		_ibat_offer resolve path reverse verify mac local interfaces cache stats failures \
-			monitor doctor
+			service monitor doctor qualify
 		((${#words[@]})) || _ibat_offer help
 	else
 		case ${words[-1]} in

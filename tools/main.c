@@ -16,6 +16,8 @@
 #include "monitor.h"
 #include "netlink.h"
 #include "output.h"
+#include "qualify/qualify.h"
+#include "service_tally.h"
 #include "show.h"
 #include "stats.h"
 #include "words.h"
@@ -85,6 +87,7 @@ static const struct command {
 	  " show|flush [all | IP | [gid] GID] [OPTION...]\n" IP_HELP GID_HELP ROUTE_HELP
 	  "A GID of another subnet needs the word gid. Flushing needs CAP_NET_ADMIN.\n" },
 	{ "stats", do_stats, false, "counters and metrics", " [prometheus]\n" },
+	{ "service", do_service, false, "is the local service helping, or would it?", "\n" },
 	{ "failures", do_failures, false, "the latest failures, oldest first",
 	  " [OPTION...]\n"
 	  "  since TIME   only those of the last 90s, 10m, 2h or 1d\n"
@@ -100,12 +103,20 @@ static const struct command {
 	  "  sa           the SA's silence and return\n"
 	  "  paths        cached paths that changed or are lost\n"
 	  "  failures     requests that failed\n"
+	  "  audits       what audits of the cache find wrong\n"
 	  "  all          all of these\n"
 	  "  lines        print JSON Lines\n" },
 	{ "doctor", do_doctor, false, "find what is wrong with this host, or on the way to peers",
 	  " [IP... | gid GID... | lid LID...] [OPTION...]\n" IP_HELP GID_HELP LID_HELP LIST_HELP
 	  "  from IP      the source address\n" PORT_HELP SERVICE_HELP
 	  "  timeout MS   wait this long for each answer (3000)\n" },
+	{ "qualify", do_qualify, false, "test this fabric for what ib_at assumes",
+	  " [IP... | gid GID...] [OPTION...]\n" IP_HELP GID_HELP FILE_HELP
+	  "  dev IF       check only this interface\n"
+	  "  tcp-port N   try this service too, beside those of storage\n"
+	  "  service-id N the same, by its ID\n"
+	  "  anonymous    leave out addresses, GUIDs and the names of hosts and devices\n"
+	  "With no peer it takes the neighbour table's. It needs root, and changes nothing.\n" },
 };
 
 static void print_overview(FILE *out)

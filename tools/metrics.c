@@ -7,12 +7,12 @@
 #include <string.h>
 
 #include "defs.h"
-#include "host_files.h"
 #include "ib_at_netlink.h"
 #include "metrics.h"
 #include "netlink.h"
 #include "output.h"
 #include "record.h"
+#include "service_tally.h"
 #include "words.h"
 
 /* The counters with these prefixes become one metric each, with the reason as a label. */
@@ -41,6 +41,14 @@ static const struct {
 	{ "table_hits", "Cache entries made from tables." },
 	{ "ats_sets", "ATS records written." },
 	{ "ats_deletes", "ATS records withdrawn." },
+	{ "service_queries", "Path queries that the kernel offered to the local service." },
+	{ "service_would_answer", "Those that it would have answered, but was only observing." },
+	{ "service_sa_sends", "MADs that it sent to the SA for them." },
+	{ "service_tables", "Tables of paths that it asked for." },
+	{ "audits", "Cached paths that were compared with the SA's." },
+	{ "audits_differed", "Audits that found a difference." },
+	{ "audit_queries", "MADs that audits sent to the SA." },
+	{ "neighbour_failures", "IPoIB neighbours that got no reply." },
 	{ "service_*", "Queries of this kind that the local service answered." },
 	{ "probes", "Probes sent to peers." },
 	{ "probes_late", "Probes that were late." },
@@ -72,6 +80,12 @@ static const struct port_metric {
 	{ "sa_outages", "port_sa_outages_total", "counter", 1, "Times that the SA fell silent." },
 	{ "probes_unanswered", "port_probes_unanswered_total", "counter", 1,
 	  "Probes that got no answer." },
+	{ "audit_sharing", "port_audit_sharing", "gauge", 1,
+	  "Whether audits have stopped services from sharing paths." },
+	{ "audit_tables", "port_audit_tables", "gauge", 1,
+	  "Whether audits have stopped the use of tables." },
+	{ "audit_sl_varies", "port_audit_sl_varies", "gauge", 1,
+	  "Whether the SA draws an SL for each query, so that the cache is not used." },
 	{ "sa_round_trip", "port_sa_round_trip_seconds", "histogram", 1,
 	  "From a query to the SA's reply." },
 	{ "probe_round_trip", "port_probe_round_trip_seconds", "histogram", 1,
@@ -172,11 +186,30 @@ static void count_address(const struct nlmsghdr *reply, void *counts)
 	json_object_put(address);
 }
 
+static void print_gauge(const char *name, uint64_t value, const char *help)
+{
+	print_heading(name, "", "gauge", help);
+	printf("ib_at_%s %ju\n", name, (uintmax_t)value);
+}
+
+static void print_service(json_object *state)
+{
+	print_gauge("service_enabled", record_is(state, "running", "on"),
+		    "Whether the local service answers queries.");
+	print_gauge("service_observing", record_is(state, "running", "observe"),
+		    "Whether it only observes them.");
+	print_gauge("service_waiting", !record_is(state, "running", record_get(state, "asked")),
+		    "Whether it was asked for, and has not started.");
+	print_gauge("service_other_listeners", record_number(state, "other_listeners"),
+		    "Other services for path queries, such as ibacm.");
+}
+
 /* All is read before anything is printed, so that a failure leaves no half. */
 void print_metrics(json_object *counters)
 {
 	json_object *addresses = must(json_object_new_object());
 	json_object *samples = must(json_object_new_array());
+	json_object *tallies = service_read();
 
 	request_dump(IB_AT_CMD_PORT_STATS_GET, record_collect, samples);
 	request_dump(IB_AT_CMD_LOCAL_GET, count_address, addresses);
@@ -187,8 +220,7 @@ void print_metrics(json_object *counters)
 	print_family(counters, FAILURE_PREFIX, "failures", "reason", "Requests that failed.");
 	print_family(counters, HANDBACK_PREFIX, "service_handbacks", "reason",
 		     "Queries that the local service handed back to the kernel.");
-	print_heading("service_enabled", "", "gauge", "Whether the local service is on.");
-	printf("ib_at_service_enabled %d\n", read_number(PARAMETERS "local_service") > 0);
+	print_service(json_object_array_get_idx(tallies, SINCE_LOADING));
 	print_heading("addresses", "", "gauge", "Local addresses, published in ATS or why not.");
 	json_object_object_foreach(addresses, labels, count)
 		printf("ib_at_addresses{%s} %s\n", labels, json_object_get_string(count));

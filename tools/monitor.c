@@ -19,7 +19,7 @@
 #include "record.h"
 #include "words.h"
 
-enum { ADDRESSES, PORTS, SM, SA, PATHS, FAILURES, TOPICS };
+enum { ADDRESSES, PORTS, SM, SA, PATHS, FAILURES, AUDITS, TOPICS };
 
 /* @events is a pattern for their names. Addresses have a command of their own. */
 static const struct {
@@ -32,6 +32,7 @@ static const struct {
 	[SA] = { "sa", "sa-*" },
 	[PATHS] = { "paths", "path-*" },
 	[FAILURES] = { "failures", "failure" },
+	[AUDITS] = { "audits", "audit-*" },
 };
 
 struct monitor {
@@ -81,7 +82,7 @@ static void print_words(json_object *event)
 {
 	static const char * const keys[] = {
 		"asker", "dst", "ip", "tcp_port", "reason", "ibdev", "port", "lid", "sm_lid",
-		"sa_silence_ms", "pkey", "dgid",
+		"sa_silence_ms", "pkey", "dgid", "finding",
 	};
 	char *line = format_text("%s %-7s", record_get(event, "time"), record_get(event, "event"));
 

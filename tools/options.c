@@ -12,10 +12,10 @@
 #include "host_files.h"
 #include "ib_at_netlink.h"
 #include "options.h"
+#include "output.h"
 #include "parse.h"
 #include "words.h"
 
-#define TCP_SERVICE_ID	0x0000000001060000
 #define SMALLEST_MTU	256
 #define MAX_TIMEOUT_MS	600000
 /* As a size: the value stays text. */
@@ -54,6 +54,7 @@ static const struct keyword {
 	[OPT_PEER] = { "peer", 0, TEXT, 0, 0 },
 	[OPT_GROUP] = { "group", 0, 0, 0, 0 },
 	[OPT_EACH] = { "each", 0, 0, 0, 0 },
+	[OPT_ANONYMOUS] = { "anonymous", 0, 0, 0, 0 },
 };
 
 static uint64_t parse_via(const char *text)
@@ -150,10 +151,10 @@ static void bind_source_scope(struct options *options)
 	options_set(options, OPT_DEV, options->from.scope);
 }
 
-/* Those of "ibat failures" are likely host names, and keywords only there. */
+/* Some are likely host names, and so keywords only for the command that takes them. */
 static enum option find_option(const struct options *options, const char *word)
 {
-	unsigned int known = options->allowed | ~FAILURE_OPTIONS;
+	unsigned int known = options->allowed | ~(FAILURE_OPTIONS | BIT(OPT_ANONYMOUS));
 	enum option option = 0;
 
 	while (option < OPTIONS && !(known & BIT(option) && is_word(word, keywords[option].name)))
@@ -249,6 +250,14 @@ void options_put(struct nlmsghdr *request, const struct options *options)
 		else
 			mnl_attr_put(request, keyword->attr, keyword->size, &value);
 	}
+}
+
+/* As an operator would name it. To be freed. */
+char *service_text(uint64_t service_id)
+{
+	if (service_id - TCP_SERVICE_ID <= UINT16_MAX)
+		return format_text("TCP port %ju", (uintmax_t)(service_id - TCP_SERVICE_ID));
+	return format_text("service ID 0x%jx", (uintmax_t)service_id);
 }
 
 void refuse_words(char **argv)

@@ -14,7 +14,7 @@ enum option {
 	OPT_FROM, OPT_DEV, OPT_VIA, OPT_TIMEOUT, OPT_TOS, OPT_TCP_PORT, OPT_SERVICE_ID, OPT_QOS,
 	OPT_TCLASS, OPT_MTU, OPT_COUNT, OPT_FRESH, OPT_NO_STALE, OPT_NO_CONFIRM, OPT_PKEY,
 	OPT_IBDEV, OPT_PORT, OPT_SGID, OPT_FILE, OPT_ALL, OPT_SINCE, OPT_REASON, OPT_PEER,
-	OPT_GROUP, OPT_EACH, OPTIONS
+	OPT_GROUP, OPT_EACH, OPT_ANONYMOUS, OPTIONS
 };
 
 #define PORT_OPTIONS	(BIT(OPT_PKEY) | BIT(OPT_IBDEV) | BIT(OPT_PORT) | BIT(OPT_SGID))
@@ -45,6 +45,7 @@ const char *options_nearest(const struct options *options, const char *word);
 void options_refuse_typo(const struct options *options, const char *word);
 void options_set(struct options *options, enum option option, uint64_t value);
 void options_put(struct nlmsghdr *request, const struct options *options);
+char *service_text(uint64_t service_id);
 void refuse_words(char **argv);
 
 #endif

@@ -32,6 +32,12 @@ void *must(void *allocated)
 	return allocated;
 }
 
+/* @array, which has only ever been grown here, with room for one more than its @count items. */
+void *grown(void *array, size_t count, size_t size)
+{
+	return count & (count - 1) ? array : must(reallocarray(array, count ? 2 * count : 1, size));
+}
+
 /* The bytes in a well-formed UTF-8 character that is not DEL or a C1 control; else 0. */
 static size_t character_size(const char *text)
 {
@@ -93,6 +99,23 @@ void append_text(char **text, const char *format, ...)
 	*text = format_text("%s%s", head ?: "", tail);
 	free(head);
 	free(tail);
+}
+
+/* As a person would say it, in the largest unit that gives at least 2. To be freed. */
+char *duration_text(uint64_t ms)
+{
+	static const struct {
+		const char *name;
+		uint64_t ms;
+	} units[] = {
+		{ "d", 24 * 3600 * 1000 }, { "h", 3600 * 1000 }, { "min", 60 * 1000 },
+		{ "s", 1000 }, { "ms", 1 },
+	};
+	size_t i = 0;
+
+	while (i + 1 < ARRAY_SIZE(units) && ms < 2 * units[i].ms)
+		i++;
+	return format_text("%ju %s", (uintmax_t)(ms / units[i].ms), units[i].name);
 }
 
 static void vprint_line(FILE *out, const char *prefix, const char *format, va_list args)

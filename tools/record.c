@@ -70,6 +70,17 @@ static const struct {
 	[IB_AT_A_LIMIT_US] = { "limit_us", NUMBER },
 	[IB_AT_A_IP] = { "ip", BYTES },
 	[IB_AT_A_TCP_PORT] = { "tcp_port", NUMBER },
+	[IB_AT_A_FINDING] = { "finding", TEXT },
+	[IB_AT_A_ASKED] = { "asked", TEXT },
+	[IB_AT_A_RUNNING] = { "running", TEXT },
+	[IB_AT_A_SPAN_MS] = { "span_ms", NUMBER },
+	[IB_AT_A_QUERIES] = { "queries", NUMBER },
+	[IB_AT_A_ANSWERED] = { "answered", NUMBER },
+	[IB_AT_A_WOULD_ANSWER] = { "would_answer", NUMBER },
+	[IB_AT_A_SA_SENDS] = { "sa_sends", NUMBER },
+	[IB_AT_A_TABLES] = { "tables", NUMBER },
+	[IB_AT_A_AUDITS] = { "audits", NUMBER },
+	[IB_AT_A_AUDITS_DIFFERED] = { "audits_differed", NUMBER },
 };
 
 /* Gb/s by PathRecord rate code. */
@@ -243,6 +254,39 @@ static void set_attr(json_object *record, const struct nlattr *attr)
 	case NUMBER:
 		record_set_number(record, key, number);
 	}
+}
+
+/* Every attribute of one type, as an array of text. */
+void record_set_list(json_object *record, const char *key, const struct nlmsghdr *reply,
+		     uint16_t type)
+{
+	json_object *list = must(json_object_new_array());
+	const struct nlattr *attr;
+
+	mnl_attr_for_each(attr, reply, GENL_HDRLEN) {
+		const char *value = mnl_attr_get_payload(attr);
+		char text[INET6_ADDRSTRLEN];
+
+		if (mnl_attr_get_type(attr) != type)
+			continue;
+		if (fields[type].kind != TEXT)
+			value = bytes_text(value, mnl_attr_get_payload_len(attr), text);
+		json_object_array_add(list, must(json_object_new_string(value)));
+	}
+	json_object_object_add(record, key, list);
+}
+
+/* Is @word in the array that the record has under @key? */
+bool record_lists(json_object *record, const char *key, const char *word)
+{
+	json_object *list = json_object_object_get(record, key), *item;
+
+	if (!list)
+		return false;
+	for_each_item(item, list)
+		if (is_word(json_object_get_string(item), word))
+			return true;
+	return false;
 }
 
 void record_fill_nest(json_object *record, const struct nlattr *nest)

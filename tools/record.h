@@ -24,6 +24,9 @@ uint64_t record_number(json_object *record, const char *key);
 bool record_is(json_object *record, const char *key, const char *word);
 void record_merge(json_object *record, json_object *other);
 void record_rename(json_object *record, const char *from, const char *to);
+void record_set_list(json_object *record, const char *key, const struct nlmsghdr *reply,
+		     uint16_t type);
+bool record_lists(json_object *record, const char *key, const char *word);
 void record_fill_nest(json_object *record, const struct nlattr *nest);
 void record_fill(json_object *record, const struct nlmsghdr *reply);
 json_object *record_of(const struct nlmsghdr *reply);

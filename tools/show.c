@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The commands that list what the module knows: local, interfaces and mac. */
 
+#include <net/if.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "attr.h"
 #include "defs.h"
@@ -30,8 +32,25 @@ static void read_interface(const struct nlmsghdr *reply, void *records)
 
 	record_rename(record, "sgid", "gid");
 	record_rename(record, "slid", "lid");
-	if (reply_attr(reply, IB_AT_A_SILENCE_MS))
-		record_default_false(record, "sa_restricted");
+	if (!reply_attr(reply, IB_AT_A_SILENCE_MS))
+		return;
+	record_default_false(record, "sa_restricted");
+	json_object_object_del(record, "finding");
+	record_set_list(record, "findings", reply, IB_AT_A_FINDING);
+}
+
+/* One object of "ibat interfaces", or NULL. It is to be freed. */
+json_object *interface_read(unsigned int ifindex)
+{
+	json_object *records = must(json_object_new_array()), *record, *found = NULL;
+	char name[IF_NAMESIZE];
+
+	request_dump(IB_AT_CMD_INTERFACE_GET, read_interface, records);
+	for_each_item(record, records)
+		if (if_indextoname(ifindex, name) && !strcmp(record_get(record, "dev") ?: "", name))
+			found = json_object_get(record);
+	json_object_put(records);
+	return found;
 }
 
 static void read_mac(const struct nlmsghdr *reply, void *records)

@@ -3,6 +3,9 @@
 #define IBAT_SHOW_H
 
 int do_mac(char **argv);
+#include <json.h>
+
+struct json_object *interface_read(unsigned int ifindex);
 int do_local(char **argv);
 int do_interfaces(char **argv);
 

@@ -80,7 +80,7 @@ static void cut_slots(char *word)
 		*colon = '\0';
 }
 
-static size_t read_line(char *line, void (*each)(const char *word, void *context), void *context)
+static size_t read_words(char *line, void (*each)(const char *word, void *context), void *context)
 {
 	/* In /etc/hosts, the names after an address are that address again. */
 	bool may_have_names = !strpbrk(line, ",;"), has_names = false;
@@ -115,7 +115,7 @@ void target_file_read(const char *path, void (*each)(const char *word, void *con
 		text += length + (line[length] ? 1 + !strncmp(line + length, "\r\n", 2) : 0);
 		line[strcspn(line, "#\r\n")] = '\0';
 		input_place = place;
-		count += read_line(line, each, context);
+		count += read_words(line, each, context);
 		input_place = NULL;
 		free(place);
 	}

@@ -255,6 +255,40 @@ attribute-sets:
       - name: tcp-port
         type: u16
         doc: The TCP port in the service ID of a request that failed.
+      - name: finding
+        type: string
+        doc: What audits have found wrong, one of sharing, tables and sl-varies.
+        multi-attr: true
+      - name: asked
+        type: string
+        doc: The local service's mode by its parameter, one of "off", "on" and "observe".
+      - name: running
+        type: string
+        doc: The mode that it is in.
+      - name: span-ms
+        type: u64
+        doc: The time that a tally covers, up to now.
+      - name: queries
+        type: u64
+        doc: Path queries that the kernel offered to the local service.
+      - name: answered
+        type: u64
+        doc: Those that it answered.
+      - name: would-answer
+        type: u64
+        doc: Those that it would have answered, had it not been observing.
+      - name: sa-sends
+        type: u64
+        doc: MADs that it sent to the SA for either, audits and resends included.
+      - name: tables
+        type: u64
+        doc: Tables of paths among those.
+      - name: audits
+        type: u64
+        doc: Comparisons of a cached path with the SA's.
+      - name: audits-differed
+        type: u64
+        doc: Those that found a difference.
   - name: target
     subset-of: ib_at
     attributes:
@@ -342,13 +376,15 @@ operations:
         attributes: [event, addr, ifindex, ifname, ibdev, port, pkey,
                      pkey-index, sgid, time-ms]
     - name: interface-get
-      doc: IPoIB interfaces, their ports, and why one is unusable.
+      doc: |
+        IPoIB interfaces, their ports, and why one is unusable. With the finding
+        sharing, service-id is the service that has a path of its own.
       attribute-set: ib_at
       dump:
         reply:
           attributes: [ifindex, ifname, ibdev, port, pkey, pkey-index, sgid,
-                       slid, sm-lid, silence-ms, sa-restricted, errno, stage,
-                       reason, message]
+                       slid, sm-lid, silence-ms, sa-restricted, finding,
+                       service-id, errno, stage, reason, message]
     - name: cache-get
       doc: Cached paths.
       attribute-set: ib_at
@@ -400,13 +436,22 @@ operations:
         reply:
           attributes: [ibdev, port, name, value, limit-us]
     - name: event-ntf
-      doc: Something happened to a port, its SM or SA, or a cached path; or a request failed.
+      doc: Something happened to a port, its SM or SA, or a cached path; a request failed; or an audit found a fault.
       attribute-set: ib_at
       mcgrp: events
       event:
         attributes: [event, time-ms, ibdev, port, slid, sm-lid, silence-ms, pkey,
                      dgid, path, former-path, dst, ip, tcp-port, age-ms, asker,
-                     errno, stage, reason, message]
+                     finding, errno, stage, reason, message]
+    - name: service-get
+      doc: |
+        The local service's mode and tally: one reply for the last ten minutes,
+        and one since loading. errno says why it has not started.
+      attribute-set: ib_at
+      dump:
+        reply:
+          attributes: [asked, running, errno, span-ms, queries, answered,
+                       would-answer, sa-sends, tables, audits, audits-differed]
 
 mcast-groups:
   list:

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# Jobs of unmodified ULPs, with the local service off and on.
+# Jobs of unmodified ULPs, with the local service off, observing and on.
 #
 #   40 hosts on their switches, and later 2,000 ports with no host
 
@@ -13,34 +13,47 @@ setup() {
 	param ats_publish 0
 	cluster
 	heading "Jobs: SA queries of all askers, OpenSM's instructions, probes, and the last host's time"
-	printf '%-46s %-40s %s\n' '' Stock ib_at
+	printf '%-46s %-40s %-40s %s\n' '' Stock ib_at Observing
 }
 
 all_probes() { awk '{ sum += $3 } END { print sum + 0 }' "$FABRIC/probes"; }
 
-# measure COMMAND...: sets RESULT.
+# What "ibat service" says has been saved since loading, or would have been.
+saved() {
+	local ANSWER
+
+	ANSWER=$(ibat -j service)
+	ANSWER=${ANSWER#*\},}
+	field saved
+}
+
+# measure COMMAND...: sets RESULT, QUERIES, and SAVED by the service's own account.
 measure() {
 	local before
 
+	SAVED=$(saved)
 	sa_reset
 	before=$(sm_instructions)
 	"$@"
 	neighbours_settle
-	RESULT="$(cluster_queries) queries,"
+	QUERIES=$(cluster_queries) SAVED=$(($(saved) - SAVED))
+	RESULT="$QUERIES queries,"
 	RESULT+=" $((($(sm_instructions) - before) / 1000))k, $(all_probes) probes, $(field ms) ms"
 }
 
 # compare TITLE PREPARE COMMAND...
 compare() {
-	local service results=()
+	local service results=() queries=() forecast
 
-	for service in 0 1; do
+	for service in 0 observe 1; do
 		param local_service $service
 		"$2"
 		measure "${@:3}"
-		results+=("$RESULT")
+		results+=("$RESULT") queries+=("$QUERIES")
+		[[ $service != observe ]] || forecast=$SAVED
 	done
-	printf '%-46s %-40s %s\n' "$1" "${results[@]}"
+	printf '%-46s %-40s %-40s %s\n' "$1" "${results[0]}" "${results[2]}" \
+		"${queries[1]} queries; foresees $forecast saved, of $((queries[0] - queries[2]))"
 }
 
 ran_ten_minutes_ago() {

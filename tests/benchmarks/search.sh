@@ -11,8 +11,8 @@
 HOSTS=4
 # Starting an SM is dear, with QoS above all, so the cases are played subnet by subnet.
 # A subnet can only grow.
-SUBNETS=('30 dense' '30 dense -Q' '30 split' '250 dense' '250 dense -Q' '250 sparse'
-	'250 split -Q' '1000 dense' '1000 split' '4000 split')
+SUBNETS=('30 dense' '30 dense -Q' '30 split' '30 dense -R dfsssp' '250 dense' '250 dense -Q'
+	'250 sparse' '250 split -Q' '250 dense -R dfsssp' '1000 dense' '1000 split' '4000 split')
 
 setup() {
 	param ats_publish 0
@@ -114,6 +114,7 @@ draw_load() {
 	done
 
 	JOB=("${TO_PORTS[@]}")
+	[[ ${SUBNETS[SUBNET]} != *dfsssp ]] || JOB+=(any_sl=1)
 	case $caller in
 	ports) LOAD='ib_sa_path_rec_get()' ;;
 	one-way) LOAD='queries like those of SRP' JOB+=(one_way=1) ;;
@@ -169,6 +170,7 @@ show_case() {
 
 	printf -v faults ', %s' "${FAULTS[@]:-no faults}"
 	echo "Seed $1: $LOAD"
+	subnet=${subnet/ -R/,}
 	echo "    ${subnet/ -Q/, QoS}${HARDENED:+, hardened}$faults; $PAST"
 	show_sides
 	show_bounds

@@ -312,6 +312,7 @@ static const struct command commands[] = {
 	{ "mute", NULL, "NAME PORT 0|1", 3, 3, NULL, FAB_PORT_MUTE, 1 },
 	{ "pkey", "delay", "NAME PORT MS", 3, 3, NULL, FAB_PORT_PKEY_DELAY, MAX_HOLD_MS },
 	{ "probes", "ignore", "NAME PORT 0|1", 3, 3, NULL, FAB_PORT_IGNORE_PROBES, 1 },
+	{ "probes", "lax", "NAME PORT 0|1", 3, 3, NULL, FAB_PORT_LAX_PROBES, 1 },
 	{ "probes", "delay", "[NAME PORT] MS", 1, 3, NULL, FAB_PORT_DELAY_PROBES, MAX_HOLD_MS },
 	{ "probes", "lose", "[NAME PORT] PERCENT", 1, 3, NULL, FAB_PORT_LOSE_PROBES, 100 },
 	{ "qp1", "rate", "NAME PORT PER_SECOND", 3, 3, NULL, FAB_PORT_QP1_RATE, NSEC_PER_SEC },
@@ -332,6 +333,9 @@ static const struct command commands[] = {
 	{ "sa", "forge", "PERCENT", 1, 1, NULL, FAB_SA_FORGE, 100 },
 	{ "paths", "hops", "LIMIT", 1, 1, NULL, FAB_PATH_HOPS, U8_MAX },
 	{ "paths", "rate", "CODE", 1, 1, NULL, FAB_PATH_RATE, MAX_RATE_CODE },
+	{ "paths", "sl", "SL", 1, 1, NULL, FAB_PATH_SL, 15 },
+	{ "tables", "rate", "CODE", 1, 1, NULL, FAB_TABLE_RATE, MAX_RATE_CODE },
+	{ "qos", "hide", "0|1", 1, 1, NULL, FAB_HIDE_QOS, 1 },
 	{ "arp", "drop", "COUNT", 1, 1, NULL, FAB_ARP_DROP, U32_MAX },
 	{ "arp", "delay", "MS", 1, 1, NULL, FAB_ARP_DELAY, MAX_HOLD_MS },
 };

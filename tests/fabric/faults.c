@@ -272,12 +272,21 @@ static void disturb_reply(struct fab_packet *packet)
 		send_reply(twin);
 }
 
+static void rewrite_reply(struct ib_sa_mad *reply)
+{
+	fab_paths_rewrite(reply, faults[FAB_PATH_HOPS], faults[FAB_PATH_RATE], faults[FAB_PATH_SL]);
+	if (reply->mad_hdr.method == IB_SA_METHOD_GET_TABLE_RESP)
+		fab_paths_rewrite(reply, 0, faults[FAB_TABLE_RATE], 0);
+	if (faults[FAB_HIDE_QOS])
+		fab_qos_hide(reply);
+}
+
 static void send_sa_packet(struct fab_packet *packet)
 {
 	enum sa_kind kind = sa_kind(sa_mad(packet));
 
 	if (kind == SA_REPLY)
-		fab_paths_rewrite(sa_mad(packet), faults[FAB_PATH_HOPS], faults[FAB_PATH_RATE]);
+		rewrite_reply(sa_mad(packet));
 	/* Losing a request that cannot be counted keeps the counts true. */
 	if (packet->from->state != IB_PORT_ACTIVE ||
 	    (kind == SA_REQUEST && !(fab_sa_count(packet->from, sa_mad(packet)) &&

@@ -23,6 +23,9 @@ enum fab_fault {
 	/* From here on they are properties of the SM, which no clearing lifts. */
 	FAB_PATH_HOPS,
 	FAB_PATH_RATE,
+	FAB_PATH_SL,
+	FAB_TABLE_RATE,
+	FAB_HIDE_QOS,
 	FAB_FAULTS
 };
 

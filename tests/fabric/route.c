@@ -133,21 +133,25 @@ struct fab_port *fab_route_probe(const struct fab_packet *packet)
 	return follow_tables(packet->from, packet->dlid, IB_PORT_ARMED);
 }
 
-/* A management-only port answers a probe as ib_core would. Returns false for other ports. */
+/*
+ * A management-only port answers a probe as ib_core would, and a lax port whatever its GID is.
+ * Returns false for other ports.
+ */
 static bool send_probe(struct fab_packet *packet)
 {
 	struct fab_port *from = packet->from, *to = fab_route_probe(packet);
 	struct ib_mad_hdr *hdr = (struct ib_mad_hdr *)packet->data;
+	bool lax = to && to->faults[FAB_PORT_LAX_PROBES];
 	unsigned int i = 0;
 
 	if (!to || to->faults[FAB_PORT_IGNORE_PROBES] || from->state != IB_PORT_ACTIVE)
 		return true;
-	if (to->node->hca || to->node->type != RDMA_NODE_IB_CA)
+	if ((to->node->hca && !lax) || to->node->type != RDMA_NODE_IB_CA)
 		return false;
 
 	while (i < FAB_PKEYS && !fab_pkeys_match(packet->pkey, be16_to_cpu(to->pkeys[i])))
 		i++;
-	if (i == FAB_PKEYS || (packet->has_grh && !has_gid(to, &packet->grh.dgid)))
+	if (i == FAB_PKEYS || (packet->has_grh && !lax && !has_gid(to, &packet->grh.dgid)))
 		return true;
 	hdr->method = IB_MGMT_METHOD_GET_RESP;
 	hdr->status = cpu_to_be16(IB_MGMT_MAD_STATUS_UNSUPPORTED_METHOD_ATTRIB);

@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What NVIDIA's SM does and OpenSM does not, done to the SA's packets on their way. */
+/* What other SMs do or might, and OpenSM does not, done to the SA's packets on their way. */
 
 #include "sa_counts.h"
 #include "vendor_sm.h"
 
 #define PATH_SIZE		64
 #define PATH_HOP_LIMIT		47
+#define PATH_SL			53
 #define PATH_RATE		55
 #define RATE_SELECTOR		0xc0
+#define CAP_MASK2_QOS		BIT(1)
 
 static bool path_allowed(const struct ib_sa_mad *request)
 {
@@ -59,12 +61,12 @@ bool fab_policy_allows(struct fab_port *port, const struct ib_sa_mad *request)
 	}
 }
 
-/* Give each path in one segment of a reply at least @hop_limit, and @rate unless it is 0. */
-void fab_paths_rewrite(struct ib_sa_mad *reply, u8 hop_limit, u8 rate)
+/* Give each path in one segment of a reply at least @hop_limit, and @rate and @sl unless 0. */
+void fab_paths_rewrite(struct ib_sa_mad *reply, u8 hop_limit, u8 rate, u8 sl)
 {
 	unsigned int i, start = 0;
 
-	if (be16_to_cpu(reply->mad_hdr.attr_id) != IB_SA_ATTR_PATH_REC || !(hop_limit | rate))
+	if (be16_to_cpu(reply->mad_hdr.attr_id) != IB_SA_ATTR_PATH_REC || !(hop_limit | rate | sl))
 		return;
 	if (reply->rmpp_hdr.rmpp_rtime_flags & IB_MGMT_RMPP_FLAG_ACTIVE)
 		start = (be32_to_cpu(reply->rmpp_hdr.seg_num) - 1) * IB_MGMT_SA_DATA;
@@ -76,5 +78,16 @@ void fab_paths_rewrite(struct ib_sa_mad *reply, u8 hop_limit, u8 rate)
 			*byte = max(*byte, hop_limit);
 		else if ((start + i) % PATH_SIZE == PATH_RATE && rate)
 			*byte = (*byte & RATE_SELECTOR) | rate;
+		else if ((start + i) % PATH_SIZE == PATH_SL && sl)
+			*byte = (*byte & 0xf0) | sl;
 	}
+}
+
+/* Take the claim of QoS out of the SA's ClassPortInfo. */
+void fab_qos_hide(struct ib_sa_mad *reply)
+{
+	struct ib_class_port_info *info = (struct ib_class_port_info *)reply->data;
+
+	if (reply->mad_hdr.attr_id == IB_MGMT_CLASSPORTINFO_ATTR_ID)
+		ib_set_cpi_capmask2(info, ib_get_cpi_capmask2(info) & ~CAP_MASK2_QOS);
 }

@@ -7,6 +7,7 @@
 #include "fabric.h"
 
 bool fab_policy_allows(struct fab_port *port, const struct ib_sa_mad *request);
-void fab_paths_rewrite(struct ib_sa_mad *reply, u8 hop_limit, u8 rate);
+void fab_paths_rewrite(struct ib_sa_mad *reply, u8 hop_limit, u8 rate, u8 sl);
+void fab_qos_hide(struct ib_sa_mad *reply);
 
 #endif

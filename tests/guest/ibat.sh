@@ -82,6 +82,9 @@ hwaddr_of() {
 # param NAME VALUE
 param() { echo "$2" >"$PARAMETERS/$1"; }
 
+# For scenarios that count each query. audits.sh counts those that audits add.
+without_audits() { param path_audit_s 0; }
+
 # counter NAME: one of "ibat stats".
 counter() {
 	local ANSWER

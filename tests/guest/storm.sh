@@ -127,10 +127,16 @@ fault_packets() {
 	ctl sa "$PICK"
 }
 
+# Watches then fire, and audits have the cache dropped under everybody's feet.
+fault_paths() {
+	pick 'tables rate '{0,2} 'paths sl '{0,1,2}
+	ctl "$PICK"
+}
+
 fault_parameter() {
 	pick sa_window={1,8} path_ttl_s={0,1,60} path_refresh_s={0,5} path_batch={0,1} \
-		path_cache_max={0,4,65536} ats_publish={0,1} ats_lease_s={10,900} local_service={0,1} \
-		path_confirm_ms={0,100} qos_service_ids={0,1}
+		path_cache_max={0,4,65536} ats_publish={0,1} ats_lease_s={10,900} path_audit_s={1,10} \
+		local_service={0,1,observe} path_confirm_ms={0,100} qos_service_ids={0,1,2-9}
 	param "${PICK%=*}" "${PICK#*=}"
 }
 

@@ -8,12 +8,15 @@
  *	sends, reads once, and exits
  *   raw_netlink mutate do|dump COMMAND ATTRIBUTES COUNT
  *	sends COUNT seeded mutants; prints how many were taken and refused
+ *   raw_netlink listen
+ *	is in the local service's group, as ibacm would be, until its input ends
  */
 
 #include <err.h>
 #include <errno.h>
 #include <libmnl/libmnl.h>
 #include <linux/genetlink.h>
+#include <rdma/rdma_netlink.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -135,6 +138,12 @@ int main(int argc, char **argv)
 	struct nlmsghdr *request;
 	struct outcome outcome;
 
+	if (argc == 2 && !strcmp(argv[1], "listen")) {
+		sock = mnl_socket_open(NETLINK_RDMA);
+		if (!sock || mnl_socket_bind(sock, 1 << (RDMA_NL_GROUP_LS - 1), MNL_SOCKET_AUTOPID))
+			err(1, "socket");
+		return getchar() != EOF;
+	}
 	if (argc < 5)
 		errx(2, "usage: raw_netlink ask|leave|mutate do|dump COMMAND ATTRIBUTES [NUMBER]");
 	sock = mnl_socket_open(NETLINK_GENERIC);

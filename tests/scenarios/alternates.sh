@@ -11,6 +11,7 @@
 setup() {
 	local name number=0
 
+	without_audits
 	param ats_publish 0
 	host a 2
 	host b 2

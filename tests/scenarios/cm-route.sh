@@ -12,6 +12,7 @@
 CONNECTED='192.0.2.1 is verified. connected through a. '
 
 setup() {
+	without_audits
 	param ats_publish 0
 	qos_policy
 	host a

@@ -7,6 +7,7 @@
 PORT1=fe80::2:c904:0:1
 
 setup() {
+	without_audits
 	param ats_publish 0
 	host a
 	host b

@@ -10,6 +10,7 @@
 PORT1=fe80::2:c904:0:1
 
 setup() {
+	without_audits
 	param ats_publish 0
 	param local_service 1
 	# A table would take the load off the queue, which is what is tested here.

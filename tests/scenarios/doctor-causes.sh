@@ -53,6 +53,8 @@ test_roll_out_gives_no_warning_at_any_step() {
 	eventually 10 holds "$(gid_of b)" ''
 	param ats_publish 1
 	published a b c t
+	param local_service observe
+	healthy a 192.0.2.2
 	param local_service 1
 	healthy a 192.0.2.2
 	param local_service 0
@@ -63,7 +65,7 @@ test_service_says_what_it_saves_or_hands_back() {
 	trap 'param local_service 0' EXIT
 	ulp a run way=cm dst=192.0.2.2 count=200
 	healthy a
-	[[ $ANSWER =~ on\;\ it\ has\ answered\ 20[0-9]\ queries\ for\ at\ most\ [0-9]{1,2}\ to ]]
+	[[ $ANSWER =~ on\;\ it\ has\ saved\ the\ SA\ 1[5-9][0-9]\ of\ the\ kernel\'s\ 20[0-9]\  ]]
 	ulp a run way=cm dst=192.0.2.2 service=1001 count=300
 	healthy a
 	notes note:service-hands-back:host

@@ -375,7 +375,7 @@ test_ibacm_matters_beside_the_local_service() {
 	healthy a
 	lacks "$(findings note)" ibacm
 	ulp a listen count=1
-	finds warning:ibacm-conflict:host a
+	finds fault:ibacm-conflict:host a
 	param local_service 0
 	healthy a
 	notes note:ibacm-running:host

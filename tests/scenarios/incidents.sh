@@ -115,7 +115,8 @@ test_monitor_shows_a_new_sm_and_a_path_that_changed_or_is_lost() {
 	ctl link c 1 down
 	eventually 30 gives reason=no-path a path gid "$(gid_of c)" fresh
 	shows all "path-lost ibdev a port 1 pkey 0xffff dgid $(gid_of c)"
-	shows all "failure asker ibat dst $(gid_of c) ip 192.0.2.3 reason no-path: the SA .* on ib0"
+	shows all "failure asker ibat dst $(gid_of c) ip 192.0.2.3 reason no-path: the SA knows\
+ no path on ib0"
 	equal "$(grep -c ' path-' /tmp/all)" 2
 	equal "$(</tmp/other)" ''
 	ctl link c 1 up

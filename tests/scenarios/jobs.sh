@@ -54,7 +54,8 @@ test_ranks_of_a_peer_share_one_query() {
 		flush h1
 		sa_reset
 		ranks 16 32 serial=$serial
-		between "$(path_queries h1)" 16 16
+		# Three audits follow a flush.
+		between "$(path_queries h1)" 16 19
 	done
 	param path_batch 1
 	for serial in 0 1; do

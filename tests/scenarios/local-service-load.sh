@@ -47,5 +47,6 @@ test_service_can_start_with_the_module() {
 	on a insmod /modules/rdma_cm_load.ko
 	eventually 30 all_ended
 	equal "$(<$COUNTS/resolved)" 10000
-	equal "$(path_queries a)" 1
+	equal "$(path_queries a)" $((1 + $(counter audit_queries)))
+	between "$(counter audit_queries)" 1 4
 }

@@ -8,6 +8,7 @@
 . /tests/guest/qos.sh
 
 setup() {
+	without_audits
 	qos_policy
 	sm_conf opensm <<-EOF
 		sminfo_polling_timeout 1000

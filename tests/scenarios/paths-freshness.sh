@@ -5,6 +5,7 @@
 #   a --- switch --- b, with a master SM and later a standby
 
 setup() {
+	without_audits
 	sm_conf opensm <<-EOF
 		sminfo_polling_timeout 1000
 		polling_retry_number 6

@@ -14,6 +14,7 @@ qos() {
 }
 
 setup() {
+	without_audits
 	qos_policy
 	host a
 	host b

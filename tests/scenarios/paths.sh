@@ -7,6 +7,7 @@
 PORT1=fe80::2:c904:0:1
 
 setup() {
+	without_audits
 	# Eight ports would pay for a table.
 	param path_batch 0
 	host a

@@ -8,6 +8,7 @@
 . /tests/guest/samples.sh
 
 setup() {
+	without_audits
 	host a 2
 	host b
 	host c

@@ -6,6 +6,7 @@
 . /tests/guest/storage.sh
 
 setup() {
+	without_audits
 	sm_start
 	storage_network_up
 	nvme_target_up

@@ -36,6 +36,7 @@
  *   no_confirm=1 IB_AT_NO_CONFIRM
  *   serial=1  with run: each look-up starts when the last has ended
  *   connect=1 for cm: connect too. Nobody listens, so the peer's refusal is success.
+ *   any_sl=1  with enrol: the SA draws an SL for each query, so SLs are not compared
  *   forget=1  with time: fail the neighbour entry before each look-up
  */
 
@@ -59,7 +60,7 @@ static const struct {
 	NUMBER(service), NUMBER(services), NUMBER(fresh), NUMBER(forget), NUMBER(rounds),
 	NUMBER(dlid), NUMBER(sl), NUMBER(port), NUMBER(no_confirm), NUMBER(serial),
 	NUMBER(connect), NUMBER(tclass), NUMBER(tclasses), NUMBER(among), NUMBER(report),
-	NUMBER(one_way), NUMBER(reference),
+	NUMBER(one_way), NUMBER(reference), NUMBER(any_sl),
 };
 
 static const struct {

@@ -115,7 +115,8 @@ static void score_job(struct score *score, struct player *player, bool reference
 			*kept = (struct kept_path){ path->ib.dlid, path->sl };
 		else if (!kept->dlid)
 			score->unchecked++;
-		else if (kept->dlid != path->ib.dlid || kept->sl != path->sl)
+		else if (kept->dlid != path->ib.dlid ||
+			 (kept->sl != path->sl && !job->options.any_sl))
 			score->wrong++;
 	}
 }

@@ -38,6 +38,7 @@ struct options {
 	u64 sl;
 	u64 port;
 	u64 reference;
+	u64 any_sl;
 	/* No word sets this: note when each look-up ends, which "time" must not pay for. */
 	bool stamp;
 };

@@ -14,6 +14,7 @@
 #include "options.h"
 #include "output.h"
 #include "record.h"
+#include "show.h"
 #include "words.h"
 
 #define POLL_MS		100
@@ -80,18 +81,6 @@ static json_object *settled_addresses(const struct doctor *doctor, const struct 
 	}
 }
 
-static bool sa_has(json_object *answer, json_object *address)
-{
-	json_object *addrs = json_object_object_get(answer, "addrs"), *addr;
-
-	if (!addrs)
-		return false;
-	for_each_item(addr, addrs)
-		if (is_word(json_object_get_string(addr), record_get(address, "addr")))
-			return true;
-	return false;
-}
-
 /* The SA has the last word: another program may publish for us, or a record may be lost. */
 static void compare(const struct link *link, json_object *addresses, json_object *answer)
 {
@@ -99,7 +88,7 @@ static void compare(const struct link *link, json_object *addresses, json_object
 	size_t count = json_object_array_length(addresses), missing = 0;
 
 	for_each_item(address, addresses)
-		if (!sa_has(answer, address) && !missing++)
+		if (!record_lists(answer, "addrs", record_get(address, "addr")) && !missing++)
 			first = address;
 	if (first)
 		found(cause_of(first)->fault == ATS_DISABLED ? NOTE : WARNING,
@@ -157,14 +146,14 @@ static void check_claims(const struct doctor *doctor, const struct link *link,
 	free(own.list);
 }
 
-static void read_policy(const struct nlmsghdr *reply, void *context)
+static void check_policy(const struct link *link)
 {
-	const struct link *link = context;
+	json_object *interface = interface_read(link->ifindex);
 
-	if (mnl_attr_get_u32(reply_attr(reply, IB_AT_A_IFINDEX)) == link->ifindex &&
-	    reply_attr(reply, IB_AT_A_SA_RESTRICTED))
+	if (record_number(interface, "sa_restricted"))
 		found(NOTE, SA_RESTRICTED, link->name,
 		      "the SA's trust policy drops table queries, so records are fetched one by one");
+	json_object_put(interface);
 }
 
 void check_published(const struct doctor *doctor, const struct link *link)
@@ -181,5 +170,5 @@ void check_published(const struct doctor *doctor, const struct link *link)
 		json_object_put(answer);
 	}
 	json_object_put(addresses);
-	request_dump(IB_AT_CMD_INTERFACE_GET, read_policy, (void *)link);
+	check_policy(link);
 }

@@ -8,6 +8,7 @@
 #include "doctor/link.h"
 #include "doctor/neighbours.h"
 #include "doctor/report.h"
+#include "doctor/service.h"
 #include "ib_at_netlink.h"
 #include "options.h"
 #include "parse.h"
@@ -151,8 +152,10 @@ bool check_link(const struct doctor *doctor, struct link *link)
 	for (const struct link *slave = doctor->links; slave; slave = slave->next)
 		if (slave->master == link->ifindex)
 			check_port(doctor, slave, WARNING);
-	if (doctor->module)
+	if (doctor->module) {
 		check_published(doctor, link);
+		check_audits(link);
+	}
 	return true;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The faults that doctor knows, and its findings. Scripts rely on the names. */
+/* The faults that doctor and qualify know, and their findings. Scripts rely on the names. */
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -125,6 +125,36 @@ static const struct {
 	[SERVICE_HANDS_BACK] = { "service-hands-back", "service",
 		"The kernel asks the SA for those. Look the counter up in local-service.md." },
 	[PEERS_FAILED] = { "peers-failed", "summary", "Run \"ibat doctor PEER\" for details." },
+	[SERVICE_NOT_RUNNING] = { "service-not-running", "service",
+		"Stop ibacm.service and ibacm.socket if they run; else read the kernel log." },
+	[SERVICE_SHARED] = { "service-shared", "path",
+		"Add the service to the parameter qos_service_ids, or set that to 1." },
+	[AUDIT_SHARING] = { "audit-sharing", "audit",
+		"Sharing has stopped for now. Add the service to qos_service_ids; reconnect." },
+	[AUDIT_TABLES] = { "audit-tables", "audit",
+		"Tables have stopped for now. Set path_batch=0, and report the SM's version." },
+	[SL_VARIES] = { "sl-varies", "audit",
+		"Nothing is wrong: dfsssp does so. The local service saves no queries here." },
+	[SA_SLOW] = { "sa-slow", "sa", "Check the SM's load, and which hosts cause it." },
+	[SA_LOSSY] = { "sa-lossy", "sa",
+		"Check the SM's load, and the error counters of the links that lead to it." },
+	[NO_UMAD] = { "no-umad", "umad", "Run it as root, after \"modprobe ib_umad\"." },
+	[NO_PEERS] = { "no-peers", "peers",
+		"Name some hosts of each kind that this one connects to." },
+	[NOT_TRIED] = { "not-tried", "port", "Run \"ibat qualify dev INTERFACE\" for it." },
+	[SA_DROPS] = { "sa-drops", "sa",
+		"Nothing is wrong if the SM is hardened: ib_at does without these." },
+	[PROBES_IGNORED] = { "probes-ignored", "probes",
+		"ib_at asks the SA for such peers, so it saves fewer queries." },
+	[PROBES_SLOW] = { "probes-slow", "probes",
+		"ib_at asks the SA as well for such peers. Check their load." },
+	[PROBES_LAX] = { "probes-lax", "probes",
+		"A probe cannot tell this host from its LID's next owner. Report the adapter." },
+	[RECORD_DIFFERS] = { "record-differs", "records",
+		"If the SM has just changed it, run \"ibat cache flush\" and try again." },
+	[TABLE_DIFFERS] = { "table-differs", "table",
+		"Set path_batch=0, and report the SM's version." },
+	[NOT_QUALIFIED] = { "not-qualified", "verdict", "Mend the faults above, and try again." },
 };
 
 static const char * const statuses[] = {
@@ -134,6 +164,7 @@ static const char * const statuses[] = {
 static json_object *findings;
 static const char *first_fault;
 static size_t fault_count;
+static bool were_found[FAULTS];
 /* Which findings are about peers. If @brief, a table has only their warnings and faults. */
 static struct {
 	size_t first;
@@ -161,16 +192,20 @@ static json_object *add_finding(const char *check, enum status status, const cha
 	return finding;
 }
 
-void passed(const char *check, const char *subject, const char *format, ...)
+/* This and found() return the finding, to which more keys may be added. */
+json_object *passed(const char *check, const char *subject, const char *format, ...)
 {
+	json_object *finding;
 	va_list args;
 
 	va_start(args, format);
-	add_finding(check, OK, subject, format, args);
+	finding = add_finding(check, OK, subject, format, args);
 	va_end(args);
+	return finding;
 }
 
-void found(enum status status, enum fault fault, const char *subject, const char *format, ...)
+json_object *found(enum status status, enum fault fault, const char *subject, const char *format,
+		   ...)
 {
 	json_object *finding;
 	va_list args;
@@ -182,6 +217,13 @@ void found(enum status status, enum fault fault, const char *subject, const char
 	record_set(finding, "advice", faults[fault].advice);
 	if (status == FAULT && !fault_count++)
 		first_fault = faults[fault].name;
+	were_found[fault] = true;
+	return finding;
+}
+
+bool was_found(enum fault fault)
+{
+	return were_found[fault];
 }
 
 size_t faults_found(void)

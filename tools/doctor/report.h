@@ -19,16 +19,20 @@ enum fault {
 	NO_GUID, STALE_MULTICAST, SA_RESTRICTED, ATS_LIMIT, SM_LIMITED, WRONG_PKEY, ARP_OFF,
 	NO_SOLICIT, TENTATIVE, DUPLICATE_ADDRESS, STALE_NEIGHBOUR, ARP_IGNORED, PEER_GONE,
 	OTHER_PARTITION, OTHER_SUBNET, PATH_RESTRICTED, UNKNOWN_LID, SERVICE_HANDS_BACK,
-	PEERS_FAILED, FAULTS
+	PEERS_FAILED, SERVICE_NOT_RUNNING, SERVICE_SHARED, AUDIT_SHARING, AUDIT_TABLES, SL_VARIES,
+	SA_SLOW, SA_LOSSY, NO_UMAD, NO_PEERS, NOT_TRIED, SA_DROPS, PROBES_IGNORED, PROBES_SLOW,
+	PROBES_LAX, RECORD_DIFFERS, TABLE_DIFFERS, NOT_QUALIFIED, FAULTS
 };
 
 ATTRIBUTE(format(printf, 3, 4))
-void passed(const char *check, const char *subject, const char *format, ...);
+struct json_object *passed(const char *check, const char *subject, const char *format, ...);
 ATTRIBUTE(format(printf, 4, 5))
-void found(enum status status, enum fault fault, const char *subject, const char *format, ...);
+struct json_object *found(enum status status, enum fault fault, const char *subject,
+			  const char *format, ...);
 bool lookup_failed(enum status status, const char *subject, json_object *answer);
 bool failed_for(json_object *answer, enum fault fault);
 size_t faults_found(void);
+bool was_found(enum fault fault);
 void peer_findings_begin(void);
 void peer_findings_end(void);
 void summarise(size_t peers, size_t faulty, size_t skipped);

@@ -1,51 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Who answers the kernel's path queries, and whether that helps. */
+/* Who answers the kernel's path queries, whether that helps, and what audits have found. */
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "doctor/report.h"
 #include "doctor/service.h"
-#include "host_files.h"
+#include "options.h"
 #include "output.h"
 #include "record.h"
+#include "service_tally.h"
+#include "show.h"
 #include "stats.h"
 
 #define BACK_PREFIX "service_back_"
 
 /* Another listener does no harm until ib_at should answer too. */
-static void check_ibacm(unsigned int ours)
+static void check_ibacm(json_object *tally)
 {
-	if (path_listeners() <= ours)
+	if (!record_number(tally, "other_listeners"))
 		passed("ibacm", "host", "no other service for path queries is seen");
-	else if (ours)
-		found(WARNING, IBACM_CONFLICT, "host",
+	else if (!record_is(tally, "running", "off"))
+		found(FAULT, IBACM_CONFLICT, "host",
 		      "another service, such as ibacm, races with ib_at to answer path queries");
 	else
 		found(NOTE, IBACM_RUNNING, "host",
 		      "another service, such as ibacm, answers rdma_cm's path queries");
 }
 
-static uintmax_t sum(json_object *counters, const char * const *names)
+/* Returns how many it has handed back, and adds them and their chief cause to @text. */
+static uintmax_t add_hand_backs(char **text)
 {
-	uintmax_t total = 0;
-
-	while (*names)
-		total += record_number(counters, *names++);
-	return total;
-}
-
-static void check_savings(json_object *counters)
-{
-	static const char * const answers[] = {
-		"service_paths", "service_one_way", "service_addresses", NULL
-	};
-	static const char * const queries[] = {
-		"path_misses", "path_refreshes", "path_batches", "sa_info_queries", NULL
-	};
-	uintmax_t answered = sum(counters, answers), back = 0, most = 0;
+	json_object *counters = counters_read();
+	uintmax_t back = 0, most = 0;
 	const char *cause = NULL;
-	char *text;
 
 	json_object_object_foreach(counters, name, value) {
 		uintmax_t count = json_object_get_int64(value);
@@ -58,26 +46,49 @@ static void check_savings(json_object *counters)
 			cause = name;
 		}
 	}
-	text = format_text("on; it has answered %ju queries for at most %ju to the SA", answered,
-			   sum(counters, queries));
-	append_text(&text, ", and handed back %ju", back);
 	if (cause)
-		append_text(&text, ", %ju as %s", most, cause);
-	if (back > answered)
-		found(NOTE, SERVICE_HANDS_BACK, "host", "%s", text);
-	else
-		passed("service", "host", "%s", text);
-	free(text);
+		append_text(text, ", and handed back %ju, %ju as %s", back, most, cause);
 	json_object_put(counters);
+	return back;
 }
 
 void check_service(void)
 {
-	bool on = read_number(PARAMETERS "local_service") > 0;
+	json_object *tallies = service_read();
+	json_object *tally = json_object_array_get_idx(tallies, SINCE_LOADING);
+	char *text = service_summary(tally);
 
-	check_ibacm(on);
-	if (on)
-		check_savings(counters_read());
+	check_ibacm(tally);
+	if (!record_is(tally, "running", record_get(tally, "asked")))
+		found(FAULT, SERVICE_NOT_RUNNING, "host", "%s", text);
+	else if (record_is(tally, "running", "on") &&
+		 add_hand_backs(&text) > record_number(tally, "answered"))
+		found(NOTE, SERVICE_HANDS_BACK, "host", "%s", text);
 	else
-		passed("service", "host", "off; rdma_cm does not use the cache");
+		passed("service", "host", "%s", text);
+	free(text);
+	json_object_put(tallies);
+}
+
+/* The port has stopped each of these ways by itself, so none is a fault now. */
+void check_audits(const struct link *link)
+{
+	json_object *interface = interface_read(link->ifindex);
+	const char *service_id = record_get(interface, "service_id");
+
+	if (record_lists(interface, "findings", "sharing")) {
+		char *service = service_id ? service_text(strtoull(service_id, NULL, 0)) : NULL;
+
+		found(WARNING, AUDIT_SHARING, link->name,
+		      "%s has a path of its own, but had been given the shared one",
+		      service ?: "a QoS class");
+		free(service);
+	}
+	if (record_lists(interface, "findings", "tables"))
+		found(WARNING, AUDIT_TABLES, link->name,
+		      "twice in a row, a table of paths has differed from a single query");
+	if (record_lists(interface, "findings", "sl-varies"))
+		found(NOTE, SL_VARIES, link->name,
+		      "the SA draws an SL for each query, so the cache serves only in an outage");
+	json_object_put(interface);
 }

@@ -261,6 +261,15 @@ test_local_service() {
 	sweep : serve_rdma_cm
 }
 
+list_services() {
+	param qos_service_ids 988,4420 2>/dev/null || has_failed
+	param qos_service_ids 1
+}
+
+test_list_of_services() {
+	sweep : list_services
+}
+
 add_and_remove_device() {
 	ctl add hca spare 2
 	ctl del spare
@@ -291,7 +300,8 @@ unloaded() { unload ib_at; }
 load() {
 	local complaint
 
-	if ! complaint=$(insmod /modules/ib_at.ko local_service=1 ats_publish=0 2>&1); then
+	if ! complaint=$(insmod /modules/ib_at.ko local_service=1 ats_publish=0 qos_service_ids=0 2>&1)
+	then
 		contains "$complaint" 'Cannot allocate memory'
 		fails test -e /sys/module/ib_at
 	fi

@@ -12,7 +12,7 @@
 . /tests/guest/storm.sh
 
 FAULTS=(link own_hca namespace p_keys lid failover reload address{,} neighbours{,} event{,}
-	packets{,,} parameter{,,,} flush burst{,} killed_ibat crowd listing)
+	packets{,,} parameter{,,,} paths{,} flush burst{,} killed_ibat crowd listing)
 [[ -e $KCSAN ]] || FAULTS+=(allocations{,})
 
 setup() {

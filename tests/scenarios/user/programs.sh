@@ -122,10 +122,10 @@ test_doctor_sees_the_real_ibacm_and_the_service_will_not_start_beside_it() {
 	equal "$(<"$PARAMETERS/local_service")" 0
 }
 
-test_doctor_warns_of_an_ibacm_that_starts_later() {
+test_ibacm_that_starts_later_is_a_fault() {
 	param local_service 1
 	healthy a
 	ibacm_start a
 	trap 'param local_service 0; ibacm_stop' EXIT
-	finds warning:ibacm-conflict:host a
+	finds fault:ibacm-conflict:host a
 }

@@ -11,6 +11,7 @@ DISK=$TARGET/core/fileio_0/disk
 IQN=iqn.2014-08.org.example:storage
 
 setup() {
+	without_audits
 	param ats_publish 0
 	sm_start
 	storage_network_up
