@@ -118,8 +118,7 @@ static int validate_attempt(struct ib_at_attempt *attempt)
 		}
 	}
 	if (result->differs & IB_SA_PATH_REC_SL)
-		ret = ib_at_path_sl_varies(attempt, &found, &result->route.addr.local, &opts,
-					   &result->route.path);
+		ret = ib_at_path_sl_varies(attempt, &found, &result->route.addr.local, &opts);
 	if (ret == -ENOMEM)
 		return ib_at_fail(attempt, IB_AT_NO_MEMORY);
 	if (ret == -EINPROGRESS)

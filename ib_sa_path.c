@@ -22,6 +22,7 @@
  * @exact: the options as the caller gave them
  * @question: what it wants, less what the SA is taken to ignore
  * @is_unlisted: that is because of qos_service_ids
+ * @sharing: whether it is because the SA has no QoS, and how sure that is
  * @facts: what that depends on
  * @query: the query that the request has joined, or NULL
  * @path: what is cached, or NULL
@@ -32,6 +33,7 @@ struct lookup {
 	struct ib_at_path_options exact;
 	struct ib_at_path_question question;
 	bool is_unlisted;
+	enum ib_at_sharing sharing;
 	struct ib_at_facts facts;
 	struct ib_at_path_query *query;
 	struct ib_at_path *path;
@@ -75,15 +77,14 @@ void ib_at_path_key_init(struct ib_at_path_key *key, const struct net *net,
 	path_key_init(key, net, local, dgid, opts);
 }
 
-/* As ib_at_sl_varies(), for the question that ib_at_path_ask() has just answered with @latest. */
+/* As ib_at_sl_varies(), for the question that ib_at_path_ask() has just answered. */
 int ib_at_path_sl_varies(struct ib_at_attempt *attempt, const struct ib_at_found *found,
-			 const struct ib_at_endpoint *local, const struct ib_at_path_opts *opts,
-			 const struct sa_path_rec *latest)
+			 const struct ib_at_endpoint *local, const struct ib_at_path_opts *opts)
 {
 	struct ib_at_path_question question = { .state = found->state, .local = local };
 
 	ib_at_path_key_init(&question.key, attempt->desc->net, local, found->dgid, opts);
-	return ib_at_sl_varies(attempt, &question, latest);
+	return ib_at_sl_varies(attempt, &question);
 }
 
 static enum ib_at_path_state path_state(const struct ib_at_path *path,
@@ -210,6 +211,12 @@ static void gather_facts(struct lookup *lookup)
 		return;
 
 	aim_probe(lookup);
+	/* The kernel is connecting meanwhile, and probes would compete for the peer's QP1. */
+	if (lookup->attempt->req->flags & IB_AT_REQ_OBSERVED) {
+		facts->peer = IB_AT_PEER_CONFIRMED;
+		facts->probe = IB_AT_PROBE_NONE;
+		return;
+	}
 	facts->peer = ib_at_peer_state(&lookup->target);
 	/* The first use of a path from a table is no sign that a second will follow soon. */
 	if (recalled && facts->peer == IB_AT_PEER_PROBE_DUE)
@@ -248,7 +255,9 @@ static __always_inline bool may_be_audited(const struct ib_at_req *req,
 
 static void audit(struct lookup *lookup, const struct ib_at_path *path)
 {
-	if (path->entry.count && may_be_audited(lookup->attempt->req, &lookup->exact))
+	/* While the SA's QoS claim is awaited, the path is held back from the caller. */
+	if (path->entry.count && lookup->sharing != IB_AT_SHARING_AWAITED &&
+	    may_be_audited(lookup->attempt->req, &lookup->exact))
 		ib_at_audit_behind(&lookup->question, &lookup->exact, path);
 }
 
@@ -407,20 +416,19 @@ static noinline int look_up_slowly(struct ib_at_attempt *attempt,
 			.no_memory = attempt->no_memory,
 		},
 	};
-	enum ib_at_sharing sharing;
 	int ret;
 
 	/* The watches of a peer that has died all ask at once, and one query will do for them. */
-	sharing = share(&lookup, flags & IB_AT_FRESH && !(req->flags & IB_AT_REQ_STANDING));
+	lookup.sharing = share(&lookup, flags & IB_AT_FRESH && !(req->flags & IB_AT_REQ_STANDING));
 	if (attempt->pending)
 		ib_at_uses_port(attempt, &port->requests);
 	spin_lock_bh(&port->lock);
 	ret = look_up_locked(&lookup, found);
 	spin_unlock_bh(&port->lock);
 
-	if (!ret && sharing == IB_AT_SHARING_AWAITED)
+	if (!ret && lookup.sharing == IB_AT_SHARING_AWAITED)
 		return ib_at_defer(attempt, IB_AT_SA_BUSY);
-	if (sharing == IB_AT_SHARING_STALE)
+	if (lookup.sharing == IB_AT_SHARING_STALE)
 		found->origin = IB_AT_FROM_STALE;
 	return ret;
 }

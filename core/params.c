@@ -99,18 +99,24 @@ static const struct kernel_param_ops param_ops = {
 	.get = param_get,
 };
 
-/* Returns NULL for "any service", or an ERR_PTR(). */
+/* Returns NULL for "any service", or an ERR_PTR(). kstrtobool() would take "nvme" for "no". */
 static struct ib_at_service_ids *service_ids_from(const char *text)
 {
-	static const struct limits on_or_off = { .max = 1 };
-	unsigned int on;
+	static const char * const switches[][2] = {
+		{ "0", "1" }, { "n", "y" }, { "no", "yes" }, { "off", "on" }, { "false", "true" },
+	};
+	unsigned int i;
 
-	/* kstrtobool() reads only the first character, and would take "10,20" for "on". */
-	if (text && isdigit(*skip_spaces(text)) && (kstrtouint(text, 0, &on) || on > 1))
+	text = skip_spaces(text ?: "1");
+	for (i = 0; i < ARRAY_SIZE(switches); i++) {
+		if (is_word(text, switches[i][0]))
+			return ib_at_service_ids_parse("");
+		if (is_word(text, switches[i][1]))
+			return NULL;
+	}
+	if (isdigit(*text))
 		return ib_at_service_ids_parse(text);
-	if (!parse(text, &on_or_off, &on))
-		return on ? NULL : ib_at_service_ids_parse("");
-	pr_info_ratelimited("qos_service_ids must be 0, 1, or a list such as 988,4420,5000-5010\n");
+	pr_info_ratelimited("qos_service_ids must be 0, 1, or a list such as 987,4420,5000-5010\n");
 	return ERR_PTR(-EINVAL);
 }
 

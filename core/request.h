@@ -23,7 +23,7 @@
 #define IB_AT_REQ_PACED		BIT(28)
 /* For watches: it has a &struct ib_at_standing, in place of a callback of its own. */
 #define IB_AT_REQ_STANDING	BIT(27)
-/* For local_service=observe: nobody gets the answer, and no neighbour entry may be touched. */
+/* For local_service=observe: nobody gets the answer, and no peer may notice the request. */
 #define IB_AT_REQ_OBSERVED	BIT(26)
 
 struct ib_at_attempt;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A list of TCP ports, service IDs and ranges of either, such as "988,4420,5000-5010". */
+/* A list of TCP ports, service IDs and ranges of either, such as "987,4420,5000-5010". */
 
 #include <linux/err.h>
 #include <linux/kernel.h>

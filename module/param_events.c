@@ -38,8 +38,10 @@ static int param_changed(const void *param)
 		ib_at_publishers_each(ib_at_publisher_resync);
 	} else if (param == &ib_at_params.sa_window) {
 		each_port(window_changed);
-	} else if (param == &ib_at_params.qos_service_ids || param == &ib_at_params.path_audit_s) {
+	} else if (param == &ib_at_params.qos_service_ids) {
 		each_port(ib_at_audits_restart);
+	} else if (param == &ib_at_params.path_audit_s) {
+		each_port(ib_at_audits_reschedule);
 	}
 	return 0;
 }

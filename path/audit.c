@@ -26,7 +26,7 @@
 #define FIRST_AUDITS	3
 /* An SA that draws from only two SLs gives this many equal ones once in 4,096 times. */
 #define SL_REPEATS	12
-/* After so many equal SLs, another one is taken for a change of policy for this long. */
+/* After so many equal SLs, a watch takes another for a change of policy for this long. */
 #define STEADY_FOR	(60 * HZ)
 /* As for a refresh. */
 #define AUDIT_SENDS	5
@@ -54,6 +54,7 @@ struct answer {
  * @given: that path
  * @exact: the SA's first answer to @key
  * @repeats: how many more equal answers to @key are needed
+ * @lacks_exact: @exact is yet to come, and is then taken for @given too
  * @tests_sl: there are as many as it takes to trust an SL
  * @from_table: @given came from a table
  * @sharing_differs: the SA's answer for @shared is not @exact
@@ -65,6 +66,7 @@ struct audit {
 	struct answer given;
 	struct answer exact;
 	unsigned int repeats;
+	bool lacks_exact;
 	bool tests_sl;
 	bool from_table;
 	bool sharing_differs;
@@ -203,7 +205,7 @@ static void ask_again(struct auditor *auditor, ib_sa_comp_mask differs)
 {
 	struct audit *audit = &auditor->audit;
 
-	audit->tests_sl = differs & IB_SA_PATH_REC_SL && !sl_is_steady(auditor);
+	audit->tests_sl = differs & IB_SA_PATH_REC_SL;
 	audit->repeats = audit->tests_sl ? SL_REPEATS : 1;
 	audit_ask(auditor, ASKING_AGAIN, 0);
 }
@@ -239,8 +241,14 @@ static enum mend take_answer(struct auditor *auditor, const struct answer *answe
 	enum mend mend = KEEP;
 	ib_sa_comp_mask differs;
 
+	if (audit->lacks_exact) {
+		audit->lacks_exact = false;
+		audit->exact = *answer;
+		audit->given = *answer;
+	}
 	if (auditor->step == ASKING_EXACT) {
 		ib_at_stat_inc(IB_AT_STAT_AUDITS);
+		set_bit(ib_at_audited_bit(&audit->key.options), auditor->public.audited);
 		audit->exact = *answer;
 		differs = differences(auditor, &audit->given, answer);
 		if (!differs) {
@@ -323,7 +331,8 @@ static void audit_done(struct ib_at_sa_query *query, struct ib_at_sa_reply *repl
 		mend = take_answer(auditor, &answer);
 	} else {
 		/* An SA that refuses would go on refusing, and waiters would ask for ever. */
-		if (auditor->step == ASKING_AGAIN && reply->reason != IB_AT_SA_SILENT)
+		if (auditor->step == ASKING_AGAIN && auditor->audit.tests_sl &&
+		    reply->reason == IB_AT_SA_REFUSED)
 			sl_set_steady(auditor);
 		audit_end(auditor);
 	}
@@ -359,7 +368,6 @@ void ib_at_audit_behind(const struct ib_at_path_question *question,
 	audit->from_table = ib_at_table_gave(port, &question->key, path);
 	ib_at_record_expand(&audit->given.path, path->records, &audit->local.gid,
 			    &audit->key.peer.gid);
-	set_bit(ib_at_audited_bit(exact), auditor->public.audited);
 	auditor->first_left -= !!auditor->first_left;
 	audit_ask(auditor, ASKING_EXACT, auditor->public.due - jiffies);
 }
@@ -373,12 +381,11 @@ static bool audit_withdraw(struct auditor *auditor)
 }
 
 /*
- * The SA has just answered @question with @latest, whose SL was not the expected one. Returns 1
+ * The SA has just answered @question with another SL than the expected one. Returns 1
  * if it draws an SL for each query, and 0 if the SL has changed. Until that is known, the result
  * is -EINPROGRESS, or -ENOMEM if the request cannot be woken.
  */
-int ib_at_sl_varies(struct ib_at_attempt *attempt, const struct ib_at_path_question *question,
-		    const struct sa_path_rec *latest)
+int ib_at_sl_varies(struct ib_at_attempt *attempt, const struct ib_at_path_question *question)
 {
 	struct ib_at_port *port = question->state->port;
 	struct auditor *auditor = auditor_of(port);
@@ -398,8 +405,8 @@ int ib_at_sl_varies(struct ib_at_attempt *attempt, const struct ib_at_path_quest
 	} else if (auditor->step <= ASKING_EXACT && audit_withdraw(auditor)) {
 		audit_begin(auditor, question);
 		auditor->audit.key.options.num_paths = 1;
-		auditor->audit.given.path = *latest;
-		auditor->audit.exact = auditor->audit.given;
+		/* The caller's answer may be for another LID, a shared question or a former SM. */
+		auditor->audit.lacks_exact = true;
 		ask_again(auditor, IB_SA_PATH_REC_SL);
 	}
 unlock:
@@ -407,7 +414,23 @@ unlock:
 	return ret;
 }
 
-/* The SM, its policy or the operator's settings may have changed, so forget every finding. */
+static void audit_abandon(struct auditor *auditor)
+{
+	if (audit_withdraw(auditor))
+		audit_end(auditor);
+	else
+		auditor->step = ABANDONED;
+}
+
+/* path_audit_s has changed. What has been found stays true. */
+void ib_at_audits_reschedule(struct ib_at_port *port)
+{
+	spin_lock_bh(&port->lock);
+	audit_abandon(auditor_of(port));
+	spin_unlock_bh(&port->lock);
+}
+
+/* The SM, its policy or the operator's list may have changed, so forget every finding. */
 void ib_at_audits_restart(struct ib_at_port *port)
 {
 	struct auditor *auditor = auditor_of(port);
@@ -420,10 +443,7 @@ void ib_at_audits_restart(struct ib_at_port *port)
 	auditor->first_left = FIRST_AUDITS;
 	auditor->table_differed = false;
 	auditor->is_steady = false;
-	if (audit_withdraw(auditor))
-		audit_end(auditor);
-	else
-		auditor->step = ABANDONED;
+	audit_abandon(auditor);
 	spin_unlock_bh(&port->lock);
 }
 

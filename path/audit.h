@@ -47,11 +47,11 @@ static __always_inline bool ib_at_audit_is_wanted(const struct ib_at_auditor *au
 void ib_at_audit_behind(const struct ib_at_path_question *question,
 			const struct ib_at_path_options *exact, const struct ib_at_path *path);
 
-int ib_at_sl_varies(struct ib_at_attempt *attempt, const struct ib_at_path_question *question,
-		    const struct sa_path_rec *latest);
+int ib_at_sl_varies(struct ib_at_attempt *attempt, const struct ib_at_path_question *question);
 const char *ib_at_finding_name(enum ib_at_finding finding);
 bool ib_at_finding_service_id(struct ib_at_port *port, u64 *service_id);
 
+void ib_at_audits_reschedule(struct ib_at_port *port);
 void ib_at_audits_restart(struct ib_at_port *port);
 struct ib_at_auditor *ib_at_auditor_create(struct ib_at_port *port);
 void ib_at_auditor_stop(struct ib_at_auditor *auditor);

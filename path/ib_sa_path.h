@@ -38,7 +38,6 @@ int ib_at_path_ask(struct ib_at_attempt *attempt, const struct ib_at_port_state 
 		   const struct ib_at_endpoint *local, const union ib_gid *dgid,
 		   const struct ib_at_path_opts *opts, struct ib_at_found *found);
 int ib_at_path_sl_varies(struct ib_at_attempt *attempt, const struct ib_at_found *found,
-			 const struct ib_at_endpoint *local, const struct ib_at_path_opts *opts,
-			 const struct sa_path_rec *latest);
+			 const struct ib_at_endpoint *local, const struct ib_at_path_opts *opts);
 
 #endif

@@ -56,6 +56,9 @@ struct ib_at_peer {
 	bool probing_behind;
 };
 
+/* The patience of a query that nobody waits for. */
+#define IB_AT_NO_HURRY MAX_JIFFY_OFFSET
+
 /**
  * struct ib_at_path_query - the query for one of a peer's paths; under the port's lock
  * @node: in its peer's tree

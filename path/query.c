@@ -129,7 +129,7 @@ static struct ib_at_path_query *query_create(const struct ib_at_path_question *q
 	if (!query)
 		return NULL;
 	query->key = question->key;
-	query->patience = MAX_JIFFY_OFFSET;
+	query->patience = IB_AT_NO_HURRY;
 	INIT_LIST_HEAD(&query->parked);
 	ib_at_shared_query_init(&query->shared, &path_query_ops, question->state->port, &query->key,
 				question->local);
@@ -203,6 +203,8 @@ struct ib_at_path_query *ib_at_path_query_join(struct ib_at_attempt *attempt,
 	struct ib_at_path_query *open, *query;
 	struct ib_at_peer *peer;
 
+	if (attempt->req->flags & IB_AT_REQ_OBSERVED)
+		patience = IB_AT_NO_HURRY;
 	peer = ib_at_peer_get(port, &question->key.peer);
 	if (!peer)
 		return NULL;

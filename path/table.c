@@ -55,6 +55,7 @@ enum step {
  * @asked_at: when @query was last submitted
  * @parked: the path queries that wait for it
  * @park_until: but no longer than this
+ * @unhurried: those that nobody waits for, and that join @parked when @step is %IDLE again
  * @paths: what the SA gave
  * @time: when it was asked for those
  * @generation: the port's generation then
@@ -71,6 +72,7 @@ struct table {
 	unsigned long asked_at;
 	struct list_head parked;
 	unsigned long park_until;
+	struct list_head unhurried;
 	struct ib_at_path_set paths;
 	unsigned long time;
 	u32 generation;
@@ -254,6 +256,14 @@ static void release_soon(struct ib_at_tables *tables)
 	mod_delayed_work(ib_at_wq, &tables->releaser, 0);
 }
 
+static void table_set_idle(struct table *table)
+{
+	table->step = IDLE;
+	list_splice_tail_init(&table->unhurried, &table->parked);
+	if (!list_empty(&table->parked))
+		release_soon(table->tables);
+}
+
 /*
  * Answer the first parked query from the table if that has come, or else send it. If the
  * price has risen meanwhile, these sends make up the difference for the queries behind them.
@@ -331,11 +341,10 @@ void ib_at_tables_size_ended(struct ib_at_port *port)
 	for_each_table(table, port->tables) {
 		if (table->step != CHECKING_SIZE)
 			continue;
-		table->step = IDLE;
 		if (port->info->size.value && is_paid_for(table))
 			table_fetch(table);
 		else
-			release_soon(port->tables);
+			table_set_idle(table);
 	}
 }
 
@@ -367,6 +376,10 @@ bool ib_at_table_park(struct ib_at_path_query *query, const struct ib_at_port_st
 		return false;
 	if (table->step == IDLE)
 		table_consider(table, state, query->shared.for_service);
+	if (table->step != IDLE && query->patience == IB_AT_NO_HURRY) {
+		list_add_tail(&query->parked, &table->unhurried);
+		return true;
+	}
 	/* If the table does not come, the asker must have as long again for its own query. */
 	if (!is_parking(table) || 2 * (table->park_until - jiffies) >= query->patience) {
 		pay_towards(table);
@@ -463,9 +476,7 @@ static void table_done(struct ib_at_sa_query *query, struct ib_at_sa_reply *repl
 		tables->failures = min(tables->failures + 1, BACKOFF_DOUBLINGS + 1U);
 		tables->failed_at = jiffies;
 	}
-	table->step = IDLE;
-	if (!list_empty(&table->parked))
-		release_soon(tables);
+	table_set_idle(table);
 	spin_unlock_bh(&tables->port->lock);
 	ib_at_path_set_clear(&paths);
 }
@@ -516,6 +527,7 @@ struct ib_at_tables *ib_at_tables_create(struct ib_at_port *port)
 	for_each_table(table, tables) {
 		table->tables = tables;
 		INIT_LIST_HEAD(&table->parked);
+		INIT_LIST_HEAD(&table->unhurried);
 		ib_at_sa_query_init(&table->query, port->sa, &table_ops);
 		table->query.effort.class = IB_AT_SA_OPTIONAL;
 		table->query.effort.max_gap_ms = IB_AT_GIVE_UP_MS;

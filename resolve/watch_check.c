@@ -315,8 +315,7 @@ static int consult_sa(struct ib_at_check *check)
 		watched->fresh = true;
 	}
 	if (cause == IB_AT_CAUSE_PATH_CHANGED && !has_new_mtu(watched, &watched->route.path)) {
-		ret = ib_at_path_sl_varies(check->attempt, &found, &check->local, &watched->opts,
-					   &watched->route.path);
+		ret = ib_at_path_sl_varies(check->attempt, &found, &check->local, &watched->opts);
 		if (ret < 0)
 			return ret;
 		if (ret)

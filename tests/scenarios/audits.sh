@@ -123,6 +123,16 @@ test_finding_lasts_until_an_sm_event_a_flush_or_a_new_list() {
 	done
 }
 
+test_finding_outlasts_the_audits() {
+	begin 0
+	routes 0 service=4420
+	sleep 1
+	param path_audit_s 0
+	trap 'param path_audit_s 10' EXIT
+	audits_found sharing
+	routes 5 service=4420
+}
+
 test_fresh_and_the_doctor_ask_the_real_question() {
 	begin 0
 	gives sl=0 a path 192.0.2.2 tcp-port 4420
@@ -172,12 +182,12 @@ test_list_is_taken_as_people_write_it() {
 		gives sl=5 a path 192.0.2.2 tcp-port 4420
 	done
 	param qos_service_ids '10, 20-30 0x1061144'
-	for list in 4420,nvme 30-20 '20 - 30' 65535-65536 many '' "$(seq -s, 2 66)"; do
+	for list in 4420,nvme 30-20 '20 - 30' 65535-65536 nvme '' "$(seq -s, 2 66)"; do
 		fails param qos_service_ids "$list"
 		equal "$(<"$PARAMETERS/qos_service_ids")" 10,20-30,0x1061144
 	done
 	contains "$(dmesg | tail -n 7)" '"nvme" is no TCP port'
-	for list in 0:0 off:0 1:1 Y:1 1-1:1-1; do
+	for list in 0:0 off:0 1:1 Y:1 $' 1\r':1 1-1:1-1; do
 		param qos_service_ids "${list%:*}"
 		equal "$(<"$PARAMETERS/qos_service_ids")" "${list#*:}"
 	done

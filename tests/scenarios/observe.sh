@@ -69,6 +69,15 @@ test_last_minutes_forget_what_the_total_keeps() {
 	has period=total queries=207
 }
 
+test_observing_sends_no_probe() {
+	ulp a run "${B[@]}"
+	sleep 1
+	sa_reset
+	rises service_would_answer 1 ulp a run "${B[@]}"
+	sleep 1
+	equal "$(probes a)" 0
+}
+
 # outcome OPTION...: of one route, without its time.
 outcome() {
 	ulp a run "$@"

@@ -133,7 +133,8 @@ static bool receive_one(const struct mad_port *mads, struct exchange *list, size
 
 	/* A table is longer than one MAD. The first call then says how long. */
 	do {
-		umad = must(realloc(umad, umad_size() + length));
+		free(umad);
+		umad = must(calloc(1, umad_size() + length));
 		ret = umad_recv(mads->id, umad, &length, ms);
 	} while (ret == -ENOSPC);
 

@@ -78,7 +78,8 @@ static void add_peer(struct trial *trial, const struct in6_addr *gid, char *name
 	if (known)
 		free(name);
 	else
-		trial->peers[trial->peer_count++] = (struct trial_peer){ name, *gid };
+		trial->peers[trial->peer_count++] =
+			(struct trial_peer){ .name = name, .gid = *gid };
 }
 
 /* The @named peers that the interface leads to, or if none were named, its neighbours. */

@@ -64,36 +64,40 @@ bool check_sa_answers(struct trial *trial)
 	return true;
 }
 
-/* One question is asked many times, and never resent. */
+/*
+ * The questions of find_paths() are asked again in turn, and never resent. A routing engine may
+ * draw the SL for some peers only.
+ */
 static void check_health(struct trial *trial)
 {
-	const struct trial_peer *peer = trial->sample ?: trial->peers;
 	struct sa_health health = { .sent = SAMPLES };
+	const struct trial_peer *peers[SAMPLES];
 	struct exchange samples[SAMPLES];
-	unsigned int answered = 0, sls = 0;
+	unsigned int answered = 0;
 	uint64_t us[SAMPLES];
 
-	for (size_t i = 0; i < SAMPLES; i++)
-		samples[i] = path_exchange(&trial->mads, trial->link, &peer->gid, NULL);
+	for (size_t i = 0; i < SAMPLES; i++) {
+		peers[i] = &trial->peers[trial->peer_count - 1 - i % (trial->peer_count - 1 ?: 1)];
+		samples[i] = path_exchange(&trial->mads, trial->link, &peers[i]->gid, NULL);
+	}
 	exchanges_run(&trial->mads, samples, SAMPLES, 1, SA_TIMEOUT_MS);
 	for (size_t i = 0; i < SAMPLES; i++) {
 		const struct path_record *path = record_in(&samples[i]);
 
 		if (samples[i].reply)
 			us[answered++] = samples[i].us;
-		if (path)
-			sls |= BIT(be16toh(path->class_and_sl) & 0xf);
+		if (path && peers[i]->has_path)
+			trial->sl_varies |= be16toh(path->class_and_sl ^
+						    peers[i]->path.class_and_sl) & 0xf;
 	}
 	exchanges_free(samples, SAMPLES);
 	health.lost = SAMPLES - answered;
 	health.round_trip_us = median(us, answered);
 	report_sa_health(trial->name, &health);
 
-	trial->sl_varies = sls & (sls - 1);
 	if (trial->sl_varies)
-		found(NOTE, SL_VARIES, trial->name, "the SA gave one question %d different SLs",
-		      __builtin_popcount(sls));
-	else if (sls)
+		found(NOTE, SL_VARIES, trial->name, "the SA gave one question different SLs");
+	else if (trial->sample)
 		passed("audit", trial->name, "the SA gives one question one SL");
 }
 
