@@ -306,10 +306,11 @@ static void solicit6(struct net_device *dev, const struct in6_addr *ip)
 static void start_resolving(struct neighbour *neigh, struct net_device *dev,
 			    const struct in6_addr *ip)
 {
-	bool under_way = READ_ONCE(neigh->nud_state) & NUD_INCOMPLETE;
-
-	if (neigh_event_send(neigh, NULL) && !under_way && IS_ENABLED(CONFIG_IPV6) &&
-	    !ib_at_ip_is_v4(ip) && !has_link_local(dev))
+	/* Using it again would change nothing, but would pass for another's use. */
+	if (READ_ONCE(neigh->nud_state) & NUD_INCOMPLETE)
+		return;
+	if (neigh_event_send(neigh, NULL) && IS_ENABLED(CONFIG_IPV6) && !ib_at_ip_is_v4(ip) &&
+	    !has_link_local(dev))
 		solicit6(dev, ip);
 }
 
@@ -419,6 +420,34 @@ bool ib_at_arp_reprobe(struct net_device *dev, const struct in6_addr *ip, const 
 		start_resolving(neigh, dev, ip);
 	neigh_release(neigh);
 	return failed;
+}
+
+/* Under RCU. */
+struct ib_at_arp_entry ib_at_arp_peek(struct net_device *dev, const struct in6_addr *ip)
+{
+	struct neighbour *neigh = neighbour_find(dev, ip);
+	struct ib_at_arp_entry entry = {};
+
+	if (!neigh)
+		return entry;
+	read_lock_bh(&neigh->lock);
+	entry.state = neigh->nud_state;
+	entry.updated = neigh->updated;
+	entry.is_shared = time_after(READ_ONCE(neigh->used), neigh->updated) ||
+			  !skb_queue_empty(&neigh->arp_queue);
+	read_unlock_bh(&neigh->lock);
+	return entry;
+}
+
+/* Under RCU. Fail the entry, which stops its timer, so that the kernel can free it. */
+void ib_at_arp_let_go(struct net_device *dev, const struct in6_addr *ip)
+{
+	struct neighbour *neigh = neighbour_find(dev, ip);
+
+	if (!neigh || !refcount_inc_not_zero(&neigh->refcnt))
+		return;
+	neigh_update(neigh, NULL, NUD_FAILED, NEIGH_UPDATE_F_OVERRIDE, 0);
+	neigh_release(neigh);
 }
 
 /*

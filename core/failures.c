@@ -46,8 +46,10 @@ void ib_at_failure_record(const struct net *net, const struct ib_at_failure *abo
 	struct ib_at_failure failure = about ? *about : (struct ib_at_failure){};
 
 	failure.error = req->error;
-	ib_at_stat_inc(IB_AT_STAT_FAILED + failure.error.reason);
 	trace_ib_at_fail(&failure.peer, &failure.error);
+	if (req->flags & IB_AT_REQ_TESTING)
+		return;
+	ib_at_stat_inc(IB_AT_STAT_FAILED + failure.error.reason);
 	/* Any user can cause these, and could wipe out the others with them. */
 	if (!(req->flags & IB_AT_REQ_BACKGROUND))
 		failure_publish(net, &failure, req->client->name, true);

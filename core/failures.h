@@ -4,6 +4,9 @@
 
 #include "core/failure.h"
 
+/* In ib_at_req.flags: the asker is only testing, so a failure is traced but not counted or kept. */
+#define IB_AT_REQ_TESTING BIT(25)
+
 void ib_at_failure_record(const struct net *net, const struct ib_at_failure *about,
 			  const struct ib_at_req *req);
 void ib_at_neighbour_failure_record(const struct net_device *dev, const struct in6_addr *ip,

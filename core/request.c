@@ -609,16 +609,6 @@ int ib_at_wait(int ret, struct ib_at_req *req)
 }
 EXPORT_SYMBOL_GPL(ib_at_wait);
 
-/* For a request that ib_at_wait() could wait for. It stays pending past @deadline. */
-int ib_at_wait_until(struct ib_at_req *req, unsigned long deadline)
-{
-	long left = max_t(long, deadline - jiffies, 0);
-
-	if (wait_for_completion_interruptible_timeout(&req->completion, left) <= 0)
-		return -EINPROGRESS;
-	return req->status;
-}
-
 void __ib_at_req_init(struct ib_at_req *req, struct ib_at_client *client,
 		      ib_at_done_fn done, unsigned int flags)
 {

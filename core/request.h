@@ -25,6 +25,7 @@
 #define IB_AT_REQ_STANDING	BIT(27)
 /* For local_service=observe: nobody gets the answer, and no peer may notice the request. */
 #define IB_AT_REQ_OBSERVED	BIT(26)
+/* The next is IB_AT_REQ_TESTING, in core/failures.h. */
 
 struct ib_at_attempt;
 
@@ -177,7 +178,6 @@ static inline u32 ib_at_timeout_ms(const struct ib_at_req_desc *desc)
 int ib_at_submit_standing(struct ib_at_req *req, const struct ib_at_req_desc *desc,
 			  struct ib_at_standing *standing);
 void ib_at_start_over(struct ib_at_attempt *attempt, unsigned long time);
-int ib_at_wait_until(struct ib_at_req *req, unsigned long deadline);
 int ib_at_fail(struct ib_at_attempt *attempt, enum ib_at_reason reason);
 int ib_at_defer(struct ib_at_attempt *attempt, enum ib_at_reason if_expired);
 bool ib_at_reached(struct ib_at_attempt *attempt, unsigned long time);

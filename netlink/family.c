@@ -106,6 +106,7 @@ static const struct genl_ops ops[] = {
 	{ .cmd = IB_AT_CMD_PORT_STATS_GET, .start = make_room,
 	  .dumpit = ib_at_port_stats_dump },
 	{ .cmd = IB_AT_CMD_SERVICE_GET, .dumpit = ib_at_service_dump },
+	LOOKUP_OP(IB_AT_CMD_MEMBERSHIP_GET),
 };
 
 static const struct genl_multicast_group groups[] = {

@@ -1,72 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Look-ups from user space. Each is a dump: its first pass submits every target
- * at once, reading it waits for them in order, and its end cancels the rest. So
- * a slow reader loses nothing, and a closed socket leaves nothing pending.
+ * Look-ups from user space. Each is a dump. Its passes submit as many targets as the neighbour
+ * table has room for, and report those that have ended, in order. Its end cancels the rest. So a
+ * slow reader loses nothing, and a closed socket leaves nothing pending.
  */
 
 #include "core/error.h"
 #include "core/request.h"
 #include "netlink/attrs.h"
+#include "netlink/job.h"
 #include "netlink/lookup.h"
 #include "netlink/policy.h"
 #include "netlink/user_limit.h"
 #include "resolve/invalidate.h"
-#include "resolve/owners.h"
 
-/**
- * struct item - one target
- * @req: its request
- * @ret: what submitting returned, and then how it ended
- * @by_ip: it was named by IP address
- * @dgid: the GID that named it otherwise
- * @route: the result of a look-up by IP address
- * @paths: or that of a path by GID
- * @addrs: or that of a reverse look-up
- * @owners: or the GIDs behind a LID or an address
- */
-struct item {
-	struct ib_at_req req;
-	int ret;
-	bool by_ip;
-	union ib_gid dgid;
-	union {
-		struct ib_at_route route;
-		struct ib_at_paths paths;
-		struct ib_at_addrs addrs;
-		struct ib_at_owners owners;
-	};
-};
+/* How long a user's job with nothing open waits for room in the neighbour table. */
+#define ROOM_WITHIN (10 * HZ)
 
-/**
- * struct job - one netlink request
- * @client: owns its requests
- * @name: the program that asks
- * @user: whose allowance it uses; NULL for an administrator
- * @args: what its targets share
- * @gid_args: likewise
- * @opts: likewise
- * @cmd: its command
- * @lists: room for each item's paths or addresses
- * @list_size: that room, in bytes
- * @count: how many items
- * @next: the first that is not yet reported
- * @items: the targets
- */
-struct job {
-	struct ib_at_client client;
-	char name[TASK_COMM_LEN];
-	struct ib_at_user *user;
-	struct ib_at_addr_args args;
-	struct ib_at_gid_args gid_args;
-	struct ib_at_path_opts opts;
-	u8 cmd;
-	void *lists;
-	size_t list_size;
-	unsigned int count;
-	unsigned int next;
-	struct item items[];
-};
+/* Any item's end may make room for any job, so all dumps wait here, and look at the count. */
+static DECLARE_WAIT_QUEUE_HEAD(item_ends);
+static atomic_t items_ended;
 
 /* The first target from @attr on, or NULL. @rem counts the bytes that are left. */
 static const struct nlattr *find_target(const struct nlattr *attr, int *rem)
@@ -109,7 +62,16 @@ static u32 optional_u32(const struct nlattr *attr)
 	return attr ? nla_get_u32(attr) : 0;
 }
 
-static int read_options(struct job *job, struct netlink_callback *cb)
+static void read_local_end(struct ib_at_gid_args *args, struct nlattr **tb)
+{
+	args->ifindex = optional_u32(tb[IB_AT_A_IFINDEX]);
+	args->pkey = tb[IB_AT_A_PKEY] ? nla_get_u16(tb[IB_AT_A_PKEY]) : 0;
+	args->sgid = (union ib_gid){};
+	if (tb[IB_AT_A_SGID])
+		nla_memcpy(&args->sgid, tb[IB_AT_A_SGID], sizeof(args->sgid));
+}
+
+static int read_options(struct ib_at_job *job, struct netlink_callback *cb)
 {
 	struct nlattr *tb[ARRAY_SIZE(ib_at_lookup_policy)];
 	struct ib_at_path_opts *opts = &job->opts;
@@ -125,14 +87,9 @@ static int read_options(struct job *job, struct netlink_callback *cb)
 	job->args.timeout_ms = optional_u32(tb[IB_AT_A_TIMEOUT_MS]);
 	job->args.tos = optional_u8(tb[IB_AT_A_TOS]);
 	job->args.method = optional_u8(tb[IB_AT_A_VIA]);
-	job->gid_args = (struct ib_at_gid_args){
-		.net = job->args.net,
-		.ifindex = job->args.ifindex,
-		.timeout_ms = job->args.timeout_ms,
-		.pkey = tb[IB_AT_A_PKEY] ? nla_get_u16(tb[IB_AT_A_PKEY]) : 0,
-	};
-	if (tb[IB_AT_A_SGID])
-		nla_memcpy(&job->gid_args.sgid, tb[IB_AT_A_SGID], sizeof(union ib_gid));
+	job->gid_args.net = job->args.net;
+	job->gid_args.timeout_ms = job->args.timeout_ms;
+	read_local_end(&job->gid_args, tb);
 
 	if (tb[IB_AT_A_SERVICE_ID]) {
 		opts->flags |= IB_AT_HAS_SERVICE_ID;
@@ -146,6 +103,9 @@ static int read_options(struct job *job, struct netlink_callback *cb)
 		       (tb[IB_AT_A_FRESH] ? IB_AT_FRESH : 0) |
 		       (tb[IB_AT_A_NO_STALE] ? IB_AT_NO_STALE : 0) |
 		       (tb[IB_AT_A_NO_CONFIRM] ? IB_AT_NO_CONFIRM : 0);
+	job->req_flags = (job->user ? IB_AT_REQ_BACKGROUND : IB_AT_REQ_PACED) |
+			 (tb[IB_AT_A_FRESH] ? IB_AT_REQ_FRESH : 0) |
+			 (tb[IB_AT_A_TESTING] ? IB_AT_REQ_TESTING : 0);
 	opts->traffic_class = optional_u8(tb[IB_AT_A_TRAFFIC_CLASS]);
 	opts->min_mtu = optional_u8(tb[IB_AT_A_MTU]);
 	opts->num_paths = optional_u8(tb[IB_AT_A_NUM_PATHS]) ?: 1;
@@ -157,6 +117,8 @@ static bool target_suits(u8 cmd, struct nlattr **tb)
 	bool ip = tb[IB_AT_A_DST], gid = tb[IB_AT_A_DGID], mac = tb[IB_AT_A_MAC];
 	u16 lid = tb[IB_AT_A_DLID] ? nla_get_u16(tb[IB_AT_A_DLID]) : 0;
 
+	if (ip && (tb[IB_AT_A_IFINDEX] || tb[IB_AT_A_SGID] || tb[IB_AT_A_PKEY]))
+		return false;
 	if (tb[IB_AT_A_DLID])
 		return cmd == IB_AT_CMD_OWNER_GET && lid &&
 		       lid < be16_to_cpu(IB_MULTICAST_LID_BASE) && !ip && !gid && !mac;
@@ -164,6 +126,7 @@ static bool target_suits(u8 cmd, struct nlattr **tb)
 	case IB_AT_CMD_OWNER_GET:
 	case IB_AT_CMD_RESOLVE:
 		return ip && !gid && !mac;
+	case IB_AT_CMD_MEMBERSHIP_GET:
 	case IB_AT_CMD_REVERSE:
 		return gid && !ip && !mac;
 	case IB_AT_CMD_VERIFY:
@@ -173,9 +136,51 @@ static bool target_suits(u8 cmd, struct nlattr **tb)
 	}
 }
 
-static int submit_by_ip(struct job *job, struct item *item, const struct ib_at_addr_args *args,
-			const struct ib_at_gid_args *conn)
+/**
+ * struct target - one target's attributes, with the job's
+ * @by_ip: the arguments if it has an IP address
+ * @by_gid: those if it has none, and the connection's for a verification
+ * @mac: its MAC, or NULL
+ * @lid: its LID, or 0
+ */
+struct target {
+	struct ib_at_addr_args by_ip;
+	struct ib_at_gid_args by_gid;
+	const u8 *mac;
+	u16 lid;
+};
+
+static int target_read(struct target *target, const struct ib_at_job *job,
+		       const struct nlattr *attr, struct netlink_ext_ack *extack)
 {
+	struct nlattr *tb[ARRAY_SIZE(ib_at_target_policy)];
+	int ret;
+
+	*target = (struct target){ job->args, job->gid_args };
+	ret = nla_parse_nested(tb, ARRAY_SIZE(tb) - 1, attr, ib_at_target_policy, extack) ?:
+	      read_ip(&target->by_ip.dst, tb[IB_AT_A_DST], extack);
+	if (ret)
+		return ret;
+	if (!target_suits(job->cmd, tb)) {
+		NL_SET_ERR_MSG_ATTR(extack, attr, "the target does not suit the command");
+		return -EINVAL;
+	}
+	if (target->by_ip.dst.sa.sa_family == AF_INET6)
+		target->by_ip.dst.sin6.sin6_scope_id = optional_u32(tb[IB_AT_A_SCOPE]);
+	if (tb[IB_AT_A_IFINDEX] || tb[IB_AT_A_SGID] || tb[IB_AT_A_PKEY])
+		read_local_end(&target->by_gid, tb);
+	if (tb[IB_AT_A_DGID])
+		nla_memcpy(&target->by_gid.dgid, tb[IB_AT_A_DGID], sizeof(union ib_gid));
+	target->mac = tb[IB_AT_A_MAC] ? nla_data(tb[IB_AT_A_MAC]) : NULL;
+	target->lid = tb[IB_AT_A_DLID] ? nla_get_u16(tb[IB_AT_A_DLID]) : 0;
+	return 0;
+}
+
+static int submit_by_ip(struct ib_at_job *job, struct ib_at_job_item *item,
+			const struct target *target)
+{
+	const struct ib_at_addr_args *args = &target->by_ip;
+
 	if (job->opts.flags & IB_AT_FRESH && !job->user)
 		ib_at_invalidate_neighbour(&item->req, args);
 	if (job->cmd == IB_AT_CMD_RESOLVE)
@@ -183,22 +188,24 @@ static int submit_by_ip(struct job *job, struct item *item, const struct ib_at_a
 	if (job->cmd == IB_AT_CMD_PATH)
 		return ib_at_resolve_path(&item->req, args, &job->opts, &item->route);
 	return ib_at_verify_peer(&item->req, &(struct ib_at_peer_args){
-		.conn = *conn,
+		.conn = target->by_gid,
 		.src = args->dst,
 		.dst = args->src,
 		.method = args->method,
 	}, &item->route.addr);
 }
 
-static int submit_by_gid(struct job *job, struct item *item, struct ib_at_gid_args *args,
-			 const struct nlattr *mac)
+static int submit_by_gid(struct ib_at_job *job, struct ib_at_job_item *item, struct target *target)
 {
 	void *list = job->lists + (item - job->items) * job->list_size;
-	int ret = mac ? ib_at_mac_to_gid(nla_data(mac), args, &item->req.error) : 0;
+	struct ib_at_gid_args *args = &target->by_gid;
+	int ret = target->mac ? ib_at_mac_to_gid(target->mac, args, &item->req.error) : 0;
 
 	if (ret)
 		return ret;
 	item->dgid = args->dgid;
+	if (job->cmd == IB_AT_CMD_MEMBERSHIP_GET)
+		return ib_at_find_membership(&item->req, args, &item->membership);
 	if (job->cmd == IB_AT_CMD_REVERSE) {
 		item->addrs = (struct ib_at_addrs){ .addrs = list, .max = IB_AT_MAX_ADDRS };
 		return ib_at_reverse(&item->req, args, &item->addrs);
@@ -207,92 +214,133 @@ static int submit_by_gid(struct job *job, struct item *item, struct ib_at_gid_ar
 	return ib_at_query_path(&item->req, args, &job->opts, &item->paths);
 }
 
-static int submit_owners(struct job *job, struct item *item, const struct ib_at_addr_args *args,
-			 const struct nlattr *lid)
+static int submit(struct ib_at_job *job, struct ib_at_job_item *item, struct target *target)
 {
+	if (job->cmd != IB_AT_CMD_OWNER_GET)
+		return item->by_ip ? submit_by_ip(job, item, target) :
+				     submit_by_gid(job, item, target);
 	return ib_at_find_owners(&item->req, &(struct ib_at_owner_args){
-		.from = job->gid_args,
-		.addr = args->dst,
-		.lid = lid ? nla_get_u16(lid) : 0,
+		.from = target->by_gid,
+		.addr = target->by_ip.dst,
+		.lid = target->lid,
 	}, &item->owners);
 }
 
 /* A container reaches no port or partition but those of the interfaces that it was given. */
-static bool leaves_namespace(const struct job *job)
+static bool leaves_namespace(const struct ib_at_job *job, const struct ib_at_gid_args *args)
 {
-	return job->user && !net_eq(job->args.net, &init_net) &&
-	       (job->gid_args.pkey || job->gid_args.sgid.global.interface_id);
+	return job->user && !net_eq(args->net, &init_net) &&
+	       (args->pkey || args->sgid.global.interface_id);
 }
 
-static unsigned int req_flags(const struct job *job)
+/* The job outlives this, since freeing it waits for its client's callbacks. */
+static void item_end(struct ib_at_req *req, int status)
 {
-	return (job->user ? IB_AT_REQ_BACKGROUND : IB_AT_REQ_PACED) |
-	       (job->opts.flags & IB_AT_FRESH ? IB_AT_REQ_FRESH : 0);
+	struct ib_at_job_item *item = container_of(req, struct ib_at_job_item, req);
+	struct ib_at_job *job = container_of(req->client, struct ib_at_job, client);
+
+	ib_at_neighbour_give_back(&item->loan, job->args.net);
+	atomic_dec(&job->open);
+	/* Pairs with item_has_ended(), after which the result is read. */
+	smp_store_release(&item->ret, status);
+	atomic_inc_return_release(&items_ended);
+	wake_up_all(&item_ends);
 }
 
-/* Returns an error only for a malformed target. */
-static int item_start(struct job *job, struct item *item, const struct nlattr *target,
-		      struct netlink_ext_ack *extack)
+static bool item_has_ended(const struct ib_at_job_item *item)
 {
-	struct nlattr *tb[ARRAY_SIZE(ib_at_target_policy)];
-	struct ib_at_addr_args args = job->args;
-	struct ib_at_gid_args by_gid = job->gid_args;
-	enum ib_at_reason refusal = IB_AT_OK;
+	/* Pairs with item_end(). */
+	return smp_load_acquire(&item->ret) != -EINPROGRESS;
+}
+
+static bool has_room(struct ib_at_job *job, struct ib_at_job_item *item,
+		     const struct target *target)
+{
+	enum ib_at_borrower borrower = IB_AT_BORROWER_USER;
+
+	if (!item->by_ip || job->cmd == IB_AT_CMD_OWNER_GET)
+		return true;
+	if (!job->user)
+		borrower = atomic_read(&job->open) ? IB_AT_BORROWER_ADMIN :
+						     IB_AT_BORROWER_ADMINS_FIRST;
+	return ib_at_neighbour_borrow(&item->loan, &item->req, &target->by_ip, borrower);
+}
+
+static int item_refuse(struct ib_at_job *job, struct ib_at_job_item *item, u8 stage,
+		       enum ib_at_reason reason)
+{
+	int ret = ib_at_error_set(&item->req.error, stage, reason, NULL);
+
+	ib_at_failure_record(job->args.net, NULL, &item->req);
+	return ret;
+}
+
+static int item_submit(struct ib_at_job *job, struct ib_at_job_item *item, struct target *target)
+{
 	int ret;
 
-	ret = nla_parse_nested(tb, ARRAY_SIZE(tb) - 1, target, ib_at_target_policy, extack) ?:
-	      read_ip(&args.dst, tb[IB_AT_A_DST], extack);
-	if (ret)
-		return ret;
-	if (!target_suits(job->cmd, tb)) {
-		NL_SET_ERR_MSG_ATTR(extack, target, "the target does not suit the command");
-		return -EINVAL;
-	}
-	if (args.dst.sa.sa_family == AF_INET6)
-		args.dst.sin6.sin6_scope_id = optional_u32(tb[IB_AT_A_SCOPE]);
-	if (tb[IB_AT_A_DGID])
-		nla_memcpy(&by_gid.dgid, tb[IB_AT_A_DGID], sizeof(by_gid.dgid));
-
-	ib_at_req_init_wait(&item->req, &job->client, req_flags(job));
-	if (leaves_namespace(job))
-		refusal = IB_AT_NO_INTERFACE;
-	else if (job->user && !ib_at_user_charge(job->user))
-		refusal = IB_AT_USER_LIMIT;
-	if (refusal) {
-		item->ret = ib_at_error_set(&item->req.error, IB_AT_STAGE_REQUEST, refusal, NULL);
-		ib_at_failure_record(args.net, NULL, &item->req);
-		return 0;
-	}
+	if (leaves_namespace(job, &target->by_gid))
+		return item_refuse(job, item, IB_AT_STAGE_REQUEST, IB_AT_NO_INTERFACE);
+	if (job->user && !ib_at_user_charge(job->user))
+		return item_refuse(job, item, IB_AT_STAGE_REQUEST, IB_AT_USER_LIMIT);
 
 	/* Probes are charged like queries, but never make a cached answer a refusal. */
 	if (job->user && !ib_at_user_has_spare(job->user))
 		job->opts.flags |= IB_AT_NO_CONFIRM;
-
-	item->by_ip = tb[IB_AT_A_DST];
-	if (job->cmd == IB_AT_CMD_OWNER_GET)
-		item->ret = submit_owners(job, item, &args, tb[IB_AT_A_DLID]);
-	else if (item->by_ip)
-		item->ret = submit_by_ip(job, item, &args, &by_gid);
-	else
-		item->ret = submit_by_gid(job, item, &by_gid, tb[IB_AT_A_MAC]);
-	if (job->user && item->ret != -EINPROGRESS)
+	ret = submit(job, item, target);
+	if (job->user && ret != -EINPROGRESS)
 		ib_at_user_refund(job->user);
-	return 0;
+	return ret;
 }
 
-static void job_free(struct job *job)
+/* Returns false if the next item must wait for room. Its time-out runs only once it has started. */
+static bool start_next_item(struct ib_at_job *job)
 {
+	struct ib_at_job_item *item = &job->items[job->started];
+	struct target target;
+	bool may_start;
+	int ret;
+
+	/* This has succeeded once, in job_start(). */
+	target_read(&target, job, job->target, NULL);
+	ib_at_req_init(&item->req, &job->client, item_end, job->req_flags);
+	item->by_ip = target.by_ip.dst.sa.sa_family;
+	may_start = has_room(job, item, &target);
+	if (!job->starved)
+		job->starved_at = jiffies;
+	job->starved = !may_start && job->user && !atomic_read(&job->open);
+	if (!may_start && (!job->starved || jiffies - job->starved_at < ROOM_WITHIN))
+		return false;
+
+	job->started++;
+	job->target = find_target(nla_next(job->target, &job->target_room), &job->target_room);
+	item->ret = -EINPROGRESS;
+	atomic_inc(&job->open);
+	ret = may_start ? item_submit(job, item, &target) :
+			  item_refuse(job, item, IB_AT_STAGE_NEIGHBOUR, IB_AT_NEIGHBOURS_FULL);
+	if (ret != -EINPROGRESS)
+		item_end(&item->req, ret);
+	return true;
+}
+
+static void job_free(struct ib_at_job *job)
+{
+	unsigned int i;
+
 	ib_at_unregister_client(&job->client);
+	/* A request that was cancelled has had no callback. */
+	for (i = job->reported; i < job->started; i++)
+		ib_at_neighbour_give_back(&job->items[i].loan, job->args.net);
 	if (job->user)
 		ib_at_user_close(job->user, job->count);
 	kvfree(job->lists);
 	kvfree(job);
 }
 
-static int job_start(struct job *job, struct netlink_callback *cb, bool admin)
+static int job_start(struct ib_at_job *job, struct netlink_callback *cb, bool admin)
 {
-	struct item *item = job->items;
-	const struct nlattr *target;
+	const struct nlattr *attr;
+	struct target target;
 	int ret, rem;
 
 	if (!admin) {
@@ -316,12 +364,13 @@ static int job_start(struct job *job, struct netlink_callback *cb, bool admin)
 	if (!job->lists)
 		return -ENOMEM;
 
-	for_each_target(target, cb->nlh, rem) {
-		ret = item_start(job, item++, target, cb->extack);
+	for_each_target(attr, cb->nlh, rem) {
+		ret = target_read(&target, job, attr, cb->extack);
 		if (ret)
 			return ret;
-		cond_resched();
 	}
+	job->target_room = nlmsg_attrlen(cb->nlh, GENL_HDRLEN);
+	job->target = find_target(nlmsg_attrdata(cb->nlh, GENL_HDRLEN), &job->target_room);
 	return 0;
 }
 
@@ -332,7 +381,7 @@ static int job_create(struct netlink_callback *cb)
 	bool admin = netlink_capable(cb->skb, CAP_NET_ADMIN);
 	const struct nlattr *target;
 	unsigned int count = 0;
-	struct job *job;
+	struct ib_at_job *job;
 	int ret, rem;
 
 	for_each_target(target, cb->nlh, rem)
@@ -360,102 +409,38 @@ static int job_create(struct netlink_callback *cb)
 	return 0;
 }
 
-static int put_origin(struct sk_buff *skb, enum ib_at_origin origin)
+/* Start all that can be. Returns true once the next reply is ready, or false at @deadline. */
+static bool job_advance(struct ib_at_job *job, unsigned long deadline)
 {
-	return (origin != IB_AT_FROM_SA && nla_put_flag(skb, IB_AT_A_CACHED)) ||
-	       (origin == IB_AT_FROM_STALE && nla_put_flag(skb, IB_AT_A_STALE));
-}
+	int ended;
 
-static int put_path_origin(struct sk_buff *skb, enum ib_at_origin origin, bool confirmed)
-{
-	return put_origin(skb, origin) || (confirmed && nla_put_flag(skb, IB_AT_A_CONFIRMED));
-}
-
-static int put_addr(struct sk_buff *skb, struct net *net, const struct ib_at_addr *addr)
-{
-	return ib_at_put_ip(skb, IB_AT_A_DST, &addr->dst) ||
-	       ib_at_put_ip(skb, IB_AT_A_SRC, &addr->src) ||
-	       ib_at_put_interface(skb, net, addr->ifindex) ||
-	       ib_at_put_endpoint(skb, &addr->local) ||
-	       ib_at_put_gid(skb, IB_AT_A_DGID, &addr->dgid) ||
-	       nla_put_u8(skb, IB_AT_A_VIA, addr->method) ||
-	       (addr->qpn && nla_put_u32(skb, IB_AT_A_QPN, addr->qpn)) ||
-	       (addr->connected_mode && nla_put_flag(skb, IB_AT_A_CONNECTED_MODE));
-}
-
-static int put_addrs(struct sk_buff *skb, const struct ib_at_addrs *addrs)
-{
-	unsigned int i;
-
-	for (i = 0; i < addrs->count; i++)
-		if (ib_at_put_ip(skb, IB_AT_A_ADDR, &addrs->addrs[i]))
-			return -EMSGSIZE;
-	return put_origin(skb, addrs->origin);
-}
-
-static int put_owners(struct sk_buff *skb, const struct ib_at_owners *owners)
-{
-	unsigned int i;
-
-	for (i = 0; i < owners->count; i++)
-		if (ib_at_put_gid(skb, IB_AT_A_OWNER, &owners->gids[i]))
-			return -EMSGSIZE;
-	return 0;
-}
-
-static int put_result(struct sk_buff *skb, const struct job *job, const struct item *item)
-{
-	const struct ib_at_route *route = &item->route;
-	const struct ib_at_paths *paths = &item->paths;
-
-	if (job->cmd == IB_AT_CMD_OWNER_GET)
-		return put_owners(skb, &item->owners);
-	if (item->by_ip)
-		return put_addr(skb, job->args.net, &route->addr) ||
-		       (job->cmd == IB_AT_CMD_PATH &&
-			(ib_at_put_paths(skb, &route->path, 1) ||
-			 put_path_origin(skb, route->origin, route->confirmed)));
-
-	if (ib_at_put_gid(skb, IB_AT_A_DGID, &item->dgid))
-		return -EMSGSIZE;
-	if (job->cmd == IB_AT_CMD_REVERSE)
-		return put_addrs(skb, &item->addrs);
-	return ib_at_put_interface(skb, job->args.net, paths->ifindex) ||
-	       ib_at_put_endpoint(skb, &paths->local) ||
-	       ib_at_put_paths(skb, paths->paths, paths->count) ||
-	       put_path_origin(skb, paths->origin, paths->confirmed);
-}
-
-static int put_item(struct sk_buff *skb, const struct job *job, const struct item *item)
-{
-	const struct ib_at_error *error = &item->req.error;
-
-	if (nla_put_u32(skb, IB_AT_A_INDEX, item - job->items) ||
-	    (item->ret && ib_at_put_error(skb, error)))
-		return -EMSGSIZE;
-	if (!item->ret || error->reason == IB_AT_PEER_MISMATCH)
-		return put_result(skb, job, item);
-	return error->ifname[0] && nla_put_string(skb, IB_AT_A_IFNAME, error->ifname);
+	do {
+		ended = atomic_read_acquire(&items_ended);
+		while (job->started < job->count && start_next_item(job))
+			cond_resched();
+		if (job->reported < job->started && item_has_ended(&job->items[job->reported]))
+			return true;
+	} while (time_before(jiffies, deadline) &&
+		 wait_event_interruptible_timeout(item_ends, atomic_read(&items_ended) != ended,
+						  max_t(long, deadline - jiffies, 0)) > 0);
+	return false;
 }
 
 int ib_at_lookup_dump(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	int ret = cb->args[0] ? 0 : job_create(cb);
-	struct job *job = (struct job *)cb->args[0];
+	struct ib_at_job *job = (struct ib_at_job *)cb->args[0];
 	unsigned long deadline = jiffies + IB_AT_DUMP_WAIT;
 
 	if (ret)
 		return ret;
-	for (; job->next < job->count; job->next++) {
-		struct item *item = &job->items[job->next];
-
-		if (item->ret == -EINPROGRESS)
-			item->ret = ib_at_wait_until(&item->req, deadline);
-		if (item->ret == -EINPROGRESS) {
+	for (; job->reported < job->count; job->reported++) {
+		if (!job_advance(job, deadline)) {
 			ib_at_dump_not_yet(skb, cb);
 			break;
 		}
-		if (ib_at_dump_one(skb, cb, put_item(skb, job, item)))
+		if (ib_at_dump_one(skb, cb,
+				   ib_at_put_job_item(skb, job, &job->items[job->reported])))
 			break;
 	}
 	return skb->len;
@@ -464,6 +449,6 @@ int ib_at_lookup_dump(struct sk_buff *skb, struct netlink_callback *cb)
 int ib_at_lookup_stop(struct netlink_callback *cb)
 {
 	if (cb->args[0])
-		job_free((struct job *)cb->args[0]);
+		job_free((struct ib_at_job *)cb->args[0]);
 	return 0;
 }

@@ -7,11 +7,14 @@ const struct nla_policy ib_at_target_policy[IB_AT_A_DLID + 1] = {
 	[IB_AT_A_DST] = NLA_POLICY_RANGE(NLA_BINARY, 4, 16),
 	[IB_AT_A_SCOPE] = { .type = NLA_U32 },
 	[IB_AT_A_DGID] = NLA_POLICY_EXACT_LEN(16),
+	[IB_AT_A_SGID] = NLA_POLICY_EXACT_LEN(16),
 	[IB_AT_A_MAC] = NLA_POLICY_EXACT_LEN(6),
+	[IB_AT_A_IFINDEX] = { .type = NLA_U32 },
+	[IB_AT_A_PKEY] = { .type = NLA_U16 },
 	[IB_AT_A_DLID] = { .type = NLA_U16 },
 };
 
-const struct nla_policy ib_at_lookup_policy[IB_AT_A_NO_CONFIRM + 1] = {
+const struct nla_policy ib_at_lookup_policy[IB_AT_A_TESTING + 1] = {
 	[IB_AT_A_TARGET] = NLA_POLICY_NESTED(ib_at_target_policy),
 	[IB_AT_A_SRC] = NLA_POLICY_RANGE(NLA_BINARY, 4, 16),
 	[IB_AT_A_SGID] = NLA_POLICY_EXACT_LEN(16),
@@ -29,6 +32,7 @@ const struct nla_policy ib_at_lookup_policy[IB_AT_A_NO_CONFIRM + 1] = {
 	[IB_AT_A_PKEY] = { .type = NLA_U16 },
 	[IB_AT_A_CONFIRM] = { .type = NLA_FLAG },
 	[IB_AT_A_NO_CONFIRM] = { .type = NLA_FLAG },
+	[IB_AT_A_TESTING] = { .type = NLA_FLAG },
 };
 
 const struct nla_policy ib_at_gid_policy[IB_AT_A_DGID + 1] = {

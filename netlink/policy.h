@@ -8,7 +8,7 @@
 #include "uapi/ib_at_netlink.h"
 
 extern const struct nla_policy ib_at_target_policy[IB_AT_A_DLID + 1];
-extern const struct nla_policy ib_at_lookup_policy[IB_AT_A_NO_CONFIRM + 1];
+extern const struct nla_policy ib_at_lookup_policy[IB_AT_A_TESTING + 1];
 extern const struct nla_policy ib_at_gid_policy[IB_AT_A_DGID + 1];
 
 #endif

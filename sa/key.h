@@ -22,11 +22,12 @@ enum ib_at_key_kind {
 	IB_AT_KEY_ATS_BY_GID,
 	IB_AT_KEY_NODE,
 	IB_AT_KEY_LID,
+	IB_AT_KEY_GROUP,
 };
 
 /**
  * struct ib_at_key - what a port is asked about, and by whom; it has no padding
- * @gid: a peer, or the port whose ATS records are wanted
+ * @gid: a peer, or the port whose ATS records or membership are wanted
  * @ip: the address whose ATS records are wanted
  * @node: the HCA or port whose NodeRecords are wanted
  * @lid: the LID whose owner is wanted

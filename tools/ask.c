@@ -2,6 +2,8 @@
 /* Putting targets to the module, as many at once as it takes. */
 
 #include <errno.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "ask.h"
@@ -14,16 +16,44 @@
 #include "output.h"
 #include "parse.h"
 #include "record.h"
+#include "terminal.h"
 
-/* Replies come in the order of the targets; @next is the first without one. */
+bool only_testing;
+
+/*
+ * Replies come in the order of the targets; @next is the first without one. After a refusal for
+ * an unprivileged user's allowance, the request's other replies are @ignored and asked for again.
+ */
 struct batch {
 	uint8_t cmd;
 	const struct targets *targets;
 	const struct options *options;
 	size_t next;
+	bool ignored;
 	answer_fn each;
 	void *context;
 };
+
+static void put_rail(struct nlmsghdr *request, const struct rail *rail)
+{
+	if (rail->link)
+		mnl_attr_put_u32(request, IB_AT_A_IFINDEX, rail->link->ifindex);
+	else
+		mnl_attr_put(request, IB_AT_A_SGID, sizeof(rail->port->gid), &rail->port->gid);
+	if (rail->pkey)
+		mnl_attr_put_u16(request, IB_AT_A_PKEY, rail->pkey);
+}
+
+static void record_set_rail(json_object *record, const struct rail *rail)
+{
+	char *device = must(strndup(rail->port->name, strcspn(rail->port->name, "/")));
+
+	if (rail->link)
+		record_set(record, "dev", rail->link->name);
+	record_set(record, "ibdev", device);
+	record_set_number(record, "port", rail->port->number);
+	free(device);
+}
 
 static void put_target(struct nlmsghdr *request, const struct target *target)
 {
@@ -39,6 +69,8 @@ static void put_target(struct nlmsghdr *request, const struct target *target)
 		mnl_attr_put(request, IB_AT_A_MAC, sizeof(target->mac), target->mac);
 	if (target->by == BY_LID)
 		mnl_attr_put_u16(request, IB_AT_A_DLID, target->lid);
+	if (target->rail)
+		put_rail(request, target->rail);
 	mnl_attr_nest_end(request, nest);
 }
 
@@ -59,6 +91,8 @@ static json_object *target_record(const struct target *target)
 		record_set_bytes(record, "gid", &target->gid, sizeof(target->gid));
 	if (target->by & BY_MAC)
 		record_set_bytes(record, "mac", target->mac, sizeof(target->mac));
+	if (target->rail)
+		record_set_rail(record, target->rail);
 	return record;
 }
 
@@ -96,14 +130,21 @@ static void complete_answer(uint8_t cmd, const struct target *target, json_objec
 static void read_reply(const struct nlmsghdr *reply, void *context)
 {
 	struct batch *batch = context;
-	const struct target *target = &batch->targets->list[batch->next++];
-	json_object *record = target_record(target);
+	const struct target *target = &batch->targets->list[batch->next];
+	const struct nlattr *reason = reply_attr(reply, IB_AT_A_REASON);
+	json_object *record;
 
+	batch->ignored |= reason && !strcmp(mnl_attr_get_str(reason), "user-limit");
+	if (batch->ignored)
+		return;
+	batch->next++;
+	record = target_record(target);
 	record_fill(record, reply);
 	if (!reply_attr(reply, IB_AT_A_ERRNO))
 		complete_answer(batch->cmd, target, record, reply);
 	batch->each(target, record, reply, batch->context);
 	skip_failed(batch);
+	progress_show("asking", batch->next, batch->targets->count);
 }
 
 static struct nlmsghdr *next_request(const struct batch *batch, unsigned int room)
@@ -113,6 +154,8 @@ static struct nlmsghdr *next_request(const struct batch *batch, unsigned int roo
 	options_put(request, batch->options);
 	if (batch->cmd == IB_AT_CMD_PATH && batch->options->given & BIT(OPT_NO_CONFIRM))
 		mnl_attr_put(request, IB_AT_A_NO_CONFIRM, 0, "");
+	if (only_testing)
+		mnl_attr_put(request, IB_AT_A_TESTING, 0, "");
 	for (size_t i = batch->next; i < batch->targets->count && room; i++) {
 		if (batch->targets->list[i].failure)
 			continue;
@@ -136,9 +179,14 @@ void ask_each(uint8_t cmd, const struct targets *targets, const struct options *
 	};
 
 	skip_failed(&batch);
-	while (batch.next < targets->count) {
-		int ret = request_try(next_request(&batch, room), read_reply, &batch);
+	for (bool paced = false; batch.next < targets->count; paced |= batch.ignored) {
+		int ret;
 
+		/* The allowance is for one request a second. */
+		if (paced)
+			sleep(1);
+		batch.ignored = false;
+		ret = request_try(next_request(&batch, room), read_reply, &batch);
 		/* Root in a container is no administrator. */
 		if (ret == -E2BIG && room > IB_AT_MAX_USER_TARGETS)
 			room = IB_AT_MAX_USER_TARGETS;
@@ -147,7 +195,8 @@ void ask_each(uint8_t cmd, const struct targets *targets, const struct options *
 	}
 }
 
-static void collect(const struct target *target, json_object *record, const struct nlmsghdr *reply,
+/* An answer_fn that adds each record, with its first path, to an array. */
+void collect_answer(const struct target *target, json_object *record, const struct nlmsghdr *reply,
 		    void *records)
 {
 	(void)target;
@@ -156,34 +205,12 @@ static void collect(const struct target *target, json_object *record, const stru
 	json_object_array_add(records, record);
 }
 
-static bool is_over_limit(json_object *records, size_t index)
-{
-	return record_is(json_object_array_get_idx(records, index), "reason", "user-limit");
-}
-
-/* An array with one record for each target. It keeps to an unprivileged user's allowance. */
+/* An array with one record for each target. */
 json_object *ask_many(uint8_t cmd, const struct targets *targets, const struct options *options)
 {
 	json_object *records = must(json_object_new_array());
-	struct targets rest = *targets;
 
-	for (bool limited = false; rest.count;) {
-		struct targets part = rest;
-		size_t done = json_object_array_length(records), taken = 0;
-
-		if (limited && part.count > IB_AT_MAX_USER_TARGETS)
-			part.count = IB_AT_MAX_USER_TARGETS;
-		ask_each(cmd, &part, options, collect, records);
-		while (taken < part.count && !is_over_limit(records, done + taken))
-			taken++;
-		if (taken < part.count) {
-			json_object_array_del_idx(records, done + taken, part.count - taken);
-			limited = true;
-			sleep(1);
-		}
-		rest.list += taken;
-		rest.count -= taken;
-	}
+	ask_each(cmd, targets, options, collect_answer, records);
 	return records;
 }
 
@@ -212,8 +239,11 @@ json_object *ask_gid(uint8_t cmd, const struct in6_addr *gid, const struct optio
 void ask_lids(struct targets *targets, const struct options *options)
 {
 	json_object *records;
+	bool any = false;
 
-	if (!targets->count || targets->list->by != BY_LID)
+	for (size_t i = 0; i < targets->count; i++)
+		any |= targets->list[i].by == BY_LID && !targets->list[i].failure;
+	if (!any)
 		return;
 	records = ask_many(IB_AT_CMD_OWNER_GET, targets, options);
 	for (size_t i = 0; i < targets->count; i++) {

@@ -20,9 +20,23 @@ const struct nlattr *reply_attr(const struct nlmsghdr *reply, uint16_t type)
 	return find_attr(reply, GENL_HDRLEN, type);
 }
 
+/* @nest may be NULL. */
+const struct nlattr *nested_attr(const struct nlattr *nest, uint16_t type)
+{
+	const struct nlattr *attr;
+
+	if (!nest)
+		return NULL;
+	mnl_attr_for_each_nested(attr, nest)
+		if (mnl_attr_get_type(attr) == type)
+			return attr;
+	return NULL;
+}
+
+/* 0 for NULL. */
 uint64_t attr_number(const struct nlattr *attr)
 {
-	switch (mnl_attr_get_payload_len(attr)) {
+	switch (attr ? mnl_attr_get_payload_len(attr) : 0) {
 	case sizeof(uint8_t):
 		return mnl_attr_get_u8(attr);
 	case sizeof(uint16_t):

@@ -19,6 +19,7 @@
 #include "stats.h"
 #include "table.h"
 #include "targets.h"
+#include "terminal.h"
 #include "words.h"
 
 #define COUNTER_PREFIX "failed_"
@@ -153,7 +154,9 @@ int do_failures(char **argv)
 		     &filter);
 	if (grouped)
 		json_object_array_sort(filter.records, oldest_first);
-	print_records(filter.records,
+	/* At a terminal, the age says as much as the time, and the reason as the stage. */
+	print_records(filter.records, terminal_width() ?
+		      "age_ms count asker dst ip tcp_port reason message" :
 		      "time age_ms count asker dst ip tcp_port stage reason message");
 	return EXIT_SUCCESS;
 }

@@ -2,6 +2,7 @@
 /* GIDs, GUIDs and MACs, in every spelling that the RDMA tools print. */
 
 #include <arpa/inet.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -110,6 +111,13 @@ bool is_plainly_gid(const char *text)
 	if (form == GID_GUID_ONLY && made_of(text, HEX_DIGITS))
 		return strlen(text) == 2 * GUID_SIZE;
 	return form == GID_IN_BYTES || form == GID_GUID_ONLY;
+}
+
+/* As ibstat and sminfo print it. Returns @text. */
+const char *guid_text(const struct in6_addr *gid, char text[GUID_TEXT_SIZE])
+{
+	sprintf(text, "0x%08x%08x", ntohl(gid->s6_addr32[2]), ntohl(gid->s6_addr32[3]));
+	return text;
 }
 
 bool scan_mac(const char *text, uint8_t mac[ETH_ALEN])

@@ -11,6 +11,9 @@ enum gid_form { GID_INVALID, GID_AS_IPV6, GID_IN_BYTES, GID_GUID_ONLY };
 
 enum gid_form scan_gid(const char *text, struct in6_addr *gid);
 bool is_plainly_gid(const char *text);
+#define GUID_TEXT_SIZE sizeof("0x0002c90300000b00")
+
+const char *guid_text(const struct in6_addr *gid, char text[GUID_TEXT_SIZE]);
 bool scan_mac(const char *text, uint8_t mac[ETH_ALEN]);
 
 static inline bool same_guid(const struct in6_addr *a, const struct in6_addr *b)

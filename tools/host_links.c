@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* IPoIB interfaces, their addresses, routes and neighbours, from rtnetlink. */
+/* IPoIB interfaces, their addresses and neighbours, from rtnetlink. */
 
 #include <linux/rtnetlink.h>
 #include <net/if_arp.h>
@@ -17,26 +17,6 @@
 /* Where IPoIB's broadcast address has the P_Key. */
 #define PKEY_OFFSET	8
 
-static struct nlmsghdr *rtnl_new(uint16_t type, uint16_t flags, size_t header_size)
-{
-	static uint32_t buffer[64];
-	struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
-
-	request->nlmsg_type = type;
-	request->nlmsg_flags = NLM_F_REQUEST | flags;
-	mnl_nlmsg_put_extra_header(request, header_size);
-	return request;
-}
-
-static int rtnl_ask(const struct nlmsghdr *request, reply_fn each, void *context)
-{
-	static struct mnl_socket *sock;
-
-	if (!sock)
-		sock = netlink_open(NETLINK_ROUTE);
-	return netlink_ask(sock, request, each, context);
-}
-
 static const uint8_t *link_hwaddr(const struct nlmsghdr *reply, uint16_t type)
 {
 	const struct nlattr *attr = find_attr(reply, sizeof(struct ifinfomsg), type);
@@ -46,10 +26,22 @@ static const uint8_t *link_hwaddr(const struct nlmsghdr *reply, uint16_t type)
 	return mnl_attr_get_payload(attr);
 }
 
+/* A bond notices a dead link only if one of its two monitors is on. */
+static void read_bond(struct link *link, const struct nlattr *info)
+{
+	const struct nlattr *kind = nested_attr(info, IFLA_INFO_KIND);
+	const struct nlattr *data = nested_attr(info, IFLA_INFO_DATA);
+
+	link->bond = kind && data && !strcmp(mnl_attr_get_str(kind), "bond");
+	link->monitored = link->bond && (attr_number(nested_attr(data, IFLA_BOND_MIIMON)) ||
+					 attr_number(nested_attr(data, IFLA_BOND_ARP_INTERVAL)));
+}
+
 static void read_link(const struct nlmsghdr *reply, void *links)
 {
 	const struct ifinfomsg *info = mnl_nlmsg_get_payload(reply);
 	const struct nlattr *master = find_attr(reply, sizeof(*info), IFLA_MASTER);
+	const struct nlattr *parent = find_attr(reply, sizeof(*info), IFLA_LINK);
 	const uint8_t *broadcast = link_hwaddr(reply, IFLA_BROADCAST);
 	const uint8_t *hwaddr = link_hwaddr(reply, IFLA_ADDRESS);
 	struct link *link, **last = links;
@@ -64,9 +56,11 @@ static void read_link(const struct nlmsghdr *reply, void *links)
 	link->up = info->ifi_flags & IFF_UP;
 	link->carrier = mnl_attr_get_u8(find_attr(reply, sizeof(*info), IFLA_CARRIER));
 	link->slave = info->ifi_flags & IFF_SLAVE;
+	link->child = parent && mnl_attr_get_u32(parent) != link->ifindex;
 	link->no_arp = info->ifi_flags & IFF_NOARP;
 	link->pkey = broadcast[PKEY_OFFSET] << 8 | broadcast[PKEY_OFFSET + 1] | PKEY_FULL;
 	memcpy(&link->gid, hwaddr + HWADDR_SIZE - sizeof(link->gid), sizeof(link->gid));
+	read_bond(link, find_attr(reply, sizeof(*info), IFLA_LINKINFO));
 	while (*last)
 		last = &(*last)->next;
 	*last = link;
@@ -136,7 +130,7 @@ struct link *link_by_name(struct link *links, const char *name)
 	return name ? link_by_index(links, if_nametoindex(name)) : NULL;
 }
 
-static bool same_prefix(const struct ip *a, const struct ip *b, unsigned int bits)
+bool same_prefix(const struct ip *a, const struct ip *b, unsigned int bits)
 {
 	const uint8_t *x = a->bytes.s6_addr, *y = b->bytes.s6_addr;
 
@@ -159,34 +153,6 @@ bool link_has_subnet(const struct link *link, const struct ip *ip)
 		if (same_prefix(&own->ip, ip, own->prefix))
 			return true;
 	return false;
-}
-
-static void read_route(const struct nlmsghdr *reply, void *ifindex)
-{
-	const struct rtmsg *route = mnl_nlmsg_get_payload(reply);
-	const struct nlattr *out = find_attr(reply, sizeof(*route), RTA_OIF);
-
-	if (out && route->rtm_type == RTN_UNICAST)
-		*(unsigned int *)ifindex = mnl_attr_get_u32(out);
-}
-
-/* As "ip route get": the way out to another host, or 0. @src and @ifindex may be unset. */
-unsigned int route_interface(const struct ip *dst, const struct ip *src, unsigned int ifindex)
-{
-	struct nlmsghdr *request = rtnl_new(RTM_GETROUTE, NLM_F_ACK, sizeof(struct rtmsg));
-	struct rtmsg *route = mnl_nlmsg_get_payload(request);
-	unsigned int out = 0;
-
-	route->rtm_family = dst->family;
-	route->rtm_dst_len = 8 * ip_size(dst);
-	mnl_attr_put(request, RTA_DST, ip_size(dst), &dst->bytes);
-	if (src->family == dst->family) {
-		route->rtm_src_len = route->rtm_dst_len;
-		mnl_attr_put(request, RTA_SRC, ip_size(src), &src->bytes);
-	}
-	if (ifindex)
-		mnl_attr_put_u32(request, RTA_OIF, ifindex);
-	return rtnl_ask(request, read_route, &out) ? 0 : out;
 }
 
 static void read_neighbour(const struct nlmsghdr *reply, void *context)

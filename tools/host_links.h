@@ -27,7 +27,10 @@ struct link {
 	bool up;
 	bool carrier;
 	bool slave;
+	bool child;
 	bool no_arp;
+	bool bond;
+	bool monitored;
 	enum { UNSEEN, UNUSABLE, USABLE } verdict;
 	enum { SL_UNTRIED, SL_STEADY, SL_DRAWN } sl_verdict;
 	uint16_t pkey;
@@ -50,9 +53,9 @@ struct neighbours {
 struct link *host_links(void);
 struct link *link_by_index(struct link *links, unsigned int ifindex);
 struct link *link_by_name(struct link *links, const char *name);
+bool same_prefix(const struct ip *a, const struct ip *b, unsigned int bits);
 struct link *link_with_address(struct link *links, const struct ip *ip);
 bool link_has_subnet(const struct link *link, const struct ip *ip);
-unsigned int route_interface(const struct ip *dst, const struct ip *src, unsigned int ifindex);
 const struct neighbours *host_neighbours(void);
 bool neighbour_gid(const struct ip *ip, struct in6_addr *gid);
 unsigned int neighbour_table_full(int family);

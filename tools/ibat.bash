@@ -23,7 +23,7 @@ _ibat_names() {
 
 # _ibat_keywords COMMAND [ARGUMENT...]: what may follow. Each keyword is taken once.
 _ibat_keywords() {
-	local port='dev ibdev port sgid pkey timeout' list='file all'
+	local port='dev ibdev port sgid pkey timeout' list='file all suffix'
 	local service='service-id tcp-port qos tclass mtu'
 	local route="$port fresh from via tos" path="$service no-stale no-confirm"
 	local IFS=' ' keywords='' word
@@ -36,7 +36,7 @@ _ibat_keywords() {
 	reverse:*) keywords="$port fresh file" ;;
 	verify:*) keywords="$port fresh from via" ;;
 	doctor:*) keywords="$port from $list $service" ;;
-	qualify:*) keywords='file dev tcp-port service-id anonymous' ;;
+	qualify:*) keywords='file dev tcp-port service-id anonymous suffix' ;;
 	mac:*) keywords='dev file' ;;
 	failures:*) keywords='since reason peer group each' ;;
 	monitor:*) keywords='addresses ports sm sa paths failures audits all lines' ;;
@@ -71,10 +71,12 @@ _ibat() {
 
 	COMPREPLY=()
 	for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
-		[[ $word == -* ]] || words+=("${word,,}")
+		[[ $word == -* && ${words[*]: -1} != suffix ]] || words+=("${word,,}")
 	done
 
-	if [[ $current == -* ]]; then
+	if [[ ${words[*]: -1} == suffix ]]; then
+		_ibat_offer -ib -ib0 -ib1
+	elif [[ $current == -* ]]; then
 		_ibat_offer -j --json -h --help -V --version
 	elif [[ $current == *%* ]]; then
 		_ibat_names /sys/class/net "${current%%\%*}%"

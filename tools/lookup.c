@@ -12,6 +12,7 @@
 #include "lookup.h"
 #include "options.h"
 #include "output.h"
+#include "rails.h"
 #include "record.h"
 #include "table.h"
 
@@ -107,11 +108,18 @@ static int report(uint8_t cmd, struct targets *targets, struct options *options,
 		.options = options,
 		.records = must(json_object_new_array()),
 	};
+	struct rails rails = rails_find(options, targets, false);
+	char *columns;
+	bool by_port;
 
 	local_end_choose(options, targets, false);
-	ask_lids(targets, options);
-	ask_each(cmd, targets, options, add_record, &lookup);
-	print_records(lookup.records, keys);
+	rails_ask_lids(&rails, targets, options);
+	rails_ask_each(&rails, cmd, targets, options, add_record, &lookup);
+	/* A rail with no interface is known only by its port. */
+	by_port = rails.count && !rails.list[rails.count - 1].link;
+	columns = format_text("%s%s", keys, by_port ? " ibdev port" : "");
+	print_records(lookup.records, columns);
+	free(columns);
 	return lookup.failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
@@ -156,7 +164,7 @@ int do_reverse(char **argv)
 
 	options_parse(&options, argv, GID_OPTIONS | BIT(OPT_FILE));
 	return look_up(IB_AT_CMD_REVERSE, targets_take_kind(&options, BY_GID | BY_LID) ?: BY_GID,
-		       &options, "lid gid addr");
+		       &options, "lid gid addr dev");
 }
 
 int do_verify(char **argv)

@@ -29,8 +29,12 @@
 #define LID_HELP \
 	"  LID          in decimal, or in hex with 0x\n"
 #define FILE_HELP \
-	"  file PATH    take peers from this host file too; the peer - is standard input\n"
-#define LIST_HELP FILE_HELP \
+	"  file PATH    take peers from this file too; the peer - is standard input.\n" \
+	"               Files and arguments may be lists as schedulers, MPI, Ansible,\n" \
+	"               /etc/hosts and spreadsheets have them, such as node[02-05,07].\n"
+#define SUFFIX_HELP \
+	"  suffix TEXT  add this to each host name, as in suffix -ib0\n"
+#define LIST_HELP FILE_HELP SUFFIX_HELP \
 	"  all          every address of a host name, not only the first\n"
 #define PORT_HELP \
 	"  dev IF       use this interface\n" \
@@ -41,6 +45,8 @@
 #define DEV_HELP PORT_HELP \
 	"  timeout MS   give up after this long (10000)\n" \
 	"  fresh        ask again, whatever the caches and the neighbour table hold\n"
+#define RAIL_HELP \
+	"Unless a port is named, a GID or LID is looked for on every rail.\n"
 #define VIA_HELP \
 	"  via arp|ats  the method; by default ARP, and ATS behind an IP gateway\n"
 #define ROUTE_HELP \
@@ -72,9 +78,10 @@ static const struct command {
 	  "  count N      up to N paths, by gid, lid or mac\n"
 	  "  no-stale     fail rather than take an expired path\n"
 	  "  no-confirm   take a cached path without asking the peer first\n"
-	  "all, from, tos and via go with an IP address only.\n" },
+	  "all, suffix, from, tos and via go with an IP address only.\n" RAIL_HELP },
 	{ "reverse", do_reverse, true, "GID or LID to the IP addresses that it publishes",
-	  " GID... | lid LID... [OPTION...]\n" GID_HELP LID_HELP FILE_HELP DEV_HELP },
+	  " GID... | lid LID... [OPTION...]\n" GID_HELP LID_HELP FILE_HELP DEV_HELP
+	  RAIL_HELP },
 	{ "verify", do_verify, true, "does an IP address belong to a GID?",
 	  " IP GID [OPTION...]\n" IP_HELP GID_HELP
 	  "  from IP      the local address that the peer asked for\n" VIA_HELP DEV_HELP },
@@ -82,7 +89,7 @@ static const struct command {
 	  " GID... [OPTION...]\n" GID_HELP FILE_HELP
 	  "  dev IF       give a port GUID this interface's subnet prefix\n" },
 	{ "local", do_local, false, "this host's addresses on InfiniBand", "\n" },
-	{ "interfaces", do_interfaces, false, "IPoIB interfaces and their ports", "\n" },
+	{ "interfaces", do_interfaces, false, "IPoIB interfaces, their ports and their SMs", "\n" },
 	{ "cache", do_cache, false, "show or flush cached paths",
 	  " show|flush [all | IP | [gid] GID] [OPTION...]\n" IP_HELP GID_HELP ROUTE_HELP
 	  "A GID of another subnet needs the word gid. Flushing needs CAP_NET_ADMIN.\n" },
@@ -109,9 +116,9 @@ static const struct command {
 	{ "doctor", do_doctor, false, "find what is wrong with this host, or on the way to peers",
 	  " [IP... | gid GID... | lid LID...] [OPTION...]\n" IP_HELP GID_HELP LID_HELP LIST_HELP
 	  "  from IP      the source address\n" PORT_HELP SERVICE_HELP
-	  "  timeout MS   wait this long for each answer (3000)\n" },
+	  "  timeout MS   wait this long for each answer (3000)\n" RAIL_HELP },
 	{ "qualify", do_qualify, false, "test this fabric for what ib_at assumes",
-	  " [IP... | gid GID...] [OPTION...]\n" IP_HELP GID_HELP FILE_HELP
+	  " [IP... | gid GID...] [OPTION...]\n" IP_HELP GID_HELP FILE_HELP SUFFIX_HELP
 	  "  dev IF       check only this interface\n"
 	  "  tcp-port N   try this service too, beside those of storage\n"
 	  "  service-id N the same, by its ID\n"

@@ -18,7 +18,7 @@
 #include "netlink.h"
 #include "words.h"
 
-/* A target is a nest of at most two addresses and a scope. */
+/* A target is a nest of at most two addresses and one number. */
 #define TARGET_SIZE	(MNL_ATTR_HDRLEN * 4 + 2 * sizeof(struct in6_addr) + sizeof(uint32_t))
 #define REQUEST_SIZE	(IB_AT_MAX_TARGETS * TARGET_SIZE + 1024)
 #define REPLY_SIZE	65536
@@ -165,11 +165,6 @@ static void find_family(void)
 	ret = request_try(request, read_family, &family);
 	if (ret && ret != -ENOENT)
 		request_failed(ret);
-	/* An upgrade of the packages leaves the old module running. */
-	if (family && version < IB_AT_FAMILY_VERSION)
-		die(EOPNOTSUPP, "module-too-old",
-		    "the loaded ib_at is older than ibat; reload it with \"%s\"",
-		    "modprobe -r ib_at && modprobe ib_at");
 }
 
 /* With -b, modprobe obeys an administrator's blacklist. The caller words a failure. */
@@ -182,7 +177,7 @@ static void load_module(void)
 		waitpid(child, NULL, 0);
 }
 
-bool module_loaded(void)
+static bool has_family(void)
 {
 	if (sock)
 		return family;
@@ -192,6 +187,21 @@ bool module_loaded(void)
 		load_module();
 		find_family();
 	}
+	return family;
+}
+
+/* An upgrade of the packages leaves the old module running. */
+bool module_is_too_old(void)
+{
+	return has_family() && version < IB_AT_FAMILY_VERSION;
+}
+
+bool module_loaded(void)
+{
+	if (module_is_too_old())
+		die(EOPNOTSUPP, "module-too-old",
+		    "the loaded ib_at is older than ibat; reload it with \"%s\"",
+		    "modprobe -r ib_at && modprobe ib_at");
 	return family;
 }
 
@@ -270,4 +280,24 @@ int events_read(int stop_fd, reply_fn each, void *context)
 			return ret;
 	}
 	return -ENOENT;
+}
+
+struct nlmsghdr *rtnl_new(uint16_t type, uint16_t flags, size_t header_size)
+{
+	static uint32_t buffer[64];
+	struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
+
+	request->nlmsg_type = type;
+	request->nlmsg_flags = NLM_F_REQUEST | flags;
+	mnl_nlmsg_put_extra_header(request, header_size);
+	return request;
+}
+
+int rtnl_ask(const struct nlmsghdr *request, reply_fn each, void *context)
+{
+	static struct mnl_socket *sock;
+
+	if (!sock)
+		sock = netlink_open(NETLINK_ROUTE);
+	return netlink_ask(sock, request, each, context);
 }

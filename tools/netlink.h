@@ -16,6 +16,9 @@ extern bool may_load_module;
 struct mnl_socket *netlink_open(int bus);
 int netlink_ask(struct mnl_socket *to, const struct nlmsghdr *request, reply_fn each,
 		void *context);
+struct nlmsghdr *rtnl_new(uint16_t type, uint16_t flags, size_t header_size);
+int rtnl_ask(const struct nlmsghdr *request, reply_fn each, void *context);
+bool module_is_too_old(void);
 bool module_loaded(void);
 struct nlmsghdr *request_new(uint8_t cmd, uint16_t flags);
 int request_try(const struct nlmsghdr *request, reply_fn each, void *context);

@@ -55,6 +55,7 @@ static const struct keyword {
 	[OPT_GROUP] = { "group", 0, 0, 0, 0 },
 	[OPT_EACH] = { "each", 0, 0, 0, 0 },
 	[OPT_ANONYMOUS] = { "anonymous", 0, 0, 0, 0 },
+	[OPT_SUFFIX] = { "suffix", 0, TEXT, 0, 0 },
 };
 
 static uint64_t parse_via(const char *text)
@@ -112,6 +113,8 @@ static void parse_value(struct options *options, enum option option, const char 
 	if (!text)
 		misused("%s needs a value", keyword->name);
 	options->text[option] = text;
+	if (option == OPT_SUFFIX && !made_of(text, NAME_CHARACTERS))
+		misused("suffix takes the end of a host name, such as -ib0, not \"%s\"", text);
 	if (keyword->size == TEXT)
 		return;
 	if (option == OPT_FROM)

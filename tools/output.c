@@ -9,6 +9,7 @@
 #include <wchar.h>
 
 #include "output.h"
+#include "terminal.h"
 
 #define OUT_OF_MEMORY \
 	"[{\"error\":\"ENOMEM\",\"stage\":\"request\"," \
@@ -122,6 +123,7 @@ static void vprint_line(FILE *out, const char *prefix, const char *format, va_li
 {
 	char *text = vformat(format, args), *clean = printable(text, false);
 
+	progress_clear();
 	fprintf(out, "%s%s\n", prefix, clean);
 	free(clean);
 	free(text);

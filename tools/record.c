@@ -81,6 +81,7 @@ static const struct {
 	[IB_AT_A_TABLES] = { "tables", NUMBER },
 	[IB_AT_A_AUDITS] = { "audits", NUMBER },
 	[IB_AT_A_AUDITS_DIFFERED] = { "audits_differed", NUMBER },
+	[IB_AT_A_JOINED] = { "joined", FLAG },
 };
 
 /* Gb/s by PathRecord rate code. */

@@ -8,11 +8,13 @@
 #include "attr.h"
 #include "defs.h"
 #include "fatal.h"
+#include "gid.h"
 #include "ib_at_netlink.h"
 #include "local_end.h"
 #include "netlink.h"
 #include "options.h"
 #include "output.h"
+#include "rails.h"
 #include "record.h"
 #include "show.h"
 #include "table.h"
@@ -58,25 +60,49 @@ static void read_mac(const struct nlmsghdr *reply, void *records)
 	record_rename(record_append(records, reply), "dgid", "gid");
 }
 
-static int list(char **argv, uint8_t cmd, reply_fn each, const char *keys)
+int do_local(char **argv)
 {
 	json_object *records = must(json_object_new_array());
 
 	refuse_words(argv + is_word(*argv, "show"));
-	print_dump(cmd, each, records, records, keys);
+	print_dump(IB_AT_CMD_LOCAL_GET, read_local, records, records,
+		   "addr dev ibdev port pkey gid published unpublished");
 	return EXIT_SUCCESS;
 }
 
-int do_local(char **argv)
+/* Each port's SA is asked once, unless it is known to be silent. */
+static void add_sm_guid(json_object *interface, json_object *guids)
 {
-	return list(argv, IB_AT_CMD_LOCAL_GET, read_local,
-		    "addr dev ibdev port pkey gid published unpublished");
+	struct rail rail = { .link = link_by_name(host_links(), record_get(interface, "dev")) };
+	char *port = format_text("%s/%s", record_get(interface, "ibdev") ?: "",
+				 record_get(interface, "port") ?: "");
+	struct in6_addr sm;
+
+	if (rail.link && !record_get(guids, port) && !record_get(interface, "reason") &&
+	    !record_number(interface, "sa_silence_ms")) {
+		char guid[GUID_TEXT_SIZE] = "";
+
+		if (rail_ask_sm(&rail, record_number(interface, "sm_lid"), &sm) == SM_FOUND)
+			guid_text(&sm, guid);
+		record_set(guids, port, guid);
+	}
+	if (*(record_get(guids, port) ?: ""))
+		record_set(interface, "sm_guid", record_get(guids, port));
+	free(port);
 }
 
 int do_interfaces(char **argv)
 {
-	return list(argv, IB_AT_CMD_INTERFACE_GET, read_interface,
-		    "dev ibdev port pkey gid lid sm_lid sa_silence_ms message");
+	json_object *records = must(json_object_new_array()), *record;
+	json_object *guids = must(json_object_new_object());
+
+	refuse_words(argv + is_word(*argv, "show"));
+	request_dump(IB_AT_CMD_INTERFACE_GET, read_interface, records);
+	for_each_item(record, records)
+		add_sm_guid(record, guids);
+	json_object_put(guids);
+	print_records(records, "dev ibdev port pkey gid lid sm_lid sa_silence_ms sm_guid message");
+	return EXIT_SUCCESS;
 }
 
 int do_mac(char **argv)

@@ -9,15 +9,15 @@
 #include "fatal.h"
 #include "gid.h"
 #include "host_links.h"
+#include "lists/file.h"
+#include "lists/record.h"
 #include "options.h"
 #include "output.h"
 #include "parse.h"
 #include "record.h"
-#include "target_file.h"
 #include "targets.h"
+#include "terminal.h"
 #include "words.h"
-
-#define TARGETS_MAX 131072
 
 /* The kind that the first word announces, if it is one of @allowed; else 0. */
 unsigned int targets_take_kind(struct options *options, unsigned int allowed)
@@ -90,6 +90,8 @@ static void add_ip(struct targets *targets, const struct options *options, struc
 		if (nearest)
 			append_text(&message, "; if it is an option, the nearest is \"%s\"",
 				    nearest);
+		if (input_place)
+			append_text(&message, " (%s)", input_place);
 		target->failure = record_failure(ENOENT, "unknown-host", message);
 		targets_append(targets, target);
 		free(message);
@@ -113,11 +115,11 @@ ATTRIBUTE(noreturn) static void refuse(const struct options *options, const char
 void targets_add(struct targets *targets, const struct options *options, const char *word,
 		 unsigned int by)
 {
-	struct target target = { .text = word, .by = by & ~GUESS_BY_PREFIX };
+	struct target target = { .text = word, .by = by & ~(GUESS_BY_PREFIX | EACH_ONCE) };
 	enum gid_form form;
 
-	if (targets->count >= TARGETS_MAX)
-		misused("there are over %u targets", TARGETS_MAX);
+	if (targets->count >= LIST_MAX)
+		misused("there are over %u targets", LIST_MAX);
 	/* A virtual function's GUID may be as small as a LID. */
 	if (by & BY_GID && is_lid(word) && scan_gid(word, &target.gid) == GID_INVALID)
 		misused("\"%s\" is neither an address nor a GUID; a LID needs the word \"lid\"",
@@ -148,26 +150,31 @@ void targets_add(struct targets *targets, const struct options *options, const c
 	targets_append(targets, &target);
 }
 
-struct reading {
-	struct targets *targets;
-	const struct options *options;
-	unsigned int by;
-};
-
-static void add_entry(const char *word, void *context)
+static enum list_kind list_kind(unsigned int by)
 {
-	const struct reading *reading = context;
+	if (by & BY_IP)
+		return LIST_OF_HOSTS;
+	if (by & BY_GID)
+		return LIST_OF_GIDS;
+	return by & BY_LID ? LIST_OF_LIDS : LIST_OF_MACS;
+}
 
-	targets_add(reading->targets, reading->options, word, reading->by);
+/* As LSF's LSB_MCPU_HOSTS is without quotes. One such pair is more likely to be a slip. */
+static bool are_hosts_and_slots(const struct options *options)
+{
+	bool are = options->word_count >= 4 && !(options->word_count % 2);
+
+	for (unsigned int i = 0; i < options->word_count; i++)
+		are &= i % 2 ? made_of(options->words[i], DIGITS) : is_host_name(options->words[i]);
+	return are;
 }
 
 /* The command's words, in which "-" is standard input, and then its file. */
-struct targets targets_parse(const struct options *options, unsigned int by)
+static void read_list(struct list *list, const struct options *options)
 {
-	struct targets targets = {};
-	struct reading reading = { &targets, options, by };
+	unsigned int step = list->kind == LIST_OF_HOSTS && are_hosts_and_slots(options) ? 2 : 1;
 
-	for (unsigned int i = 0; i < options->word_count; i++) {
+	for (unsigned int i = 0; i < options->word_count; i += step) {
 		const char *word = options->words[i];
 		uint64_t number;
 
@@ -176,11 +183,54 @@ struct targets targets_parse(const struct options *options, unsigned int by)
 		    (i + 1 < options->word_count && scan_number(options->words[i + 1], &number)))
 			options_refuse_typo(options, word);
 		if (strcmp(word, "-"))
-			add_entry(word, &reading);
+			list_add_argument(list, word);
 		else
-			target_file_read(word, add_entry, &reading);
+			list_add_file(list, word);
 	}
 	if (options->text[OPT_FILE])
-		target_file_read(options->text[OPT_FILE], add_entry, &reading);
+		list_add_file(list, options->text[OPT_FILE]);
+}
+
+/* Two names or spellings may stand for one peer. */
+static void keep_each_once(struct targets *targets)
+{
+	json_object *seen = must(json_object_new_object());
+	size_t kept = 0;
+
+	for (size_t i = 0; i < targets->count; i++) {
+		const struct target *target = &targets->list[i];
+		char ip[INET6_ADDRSTRLEN], gid[INET6_ADDRSTRLEN], *key;
+
+		bytes_text(&target->ip.bytes, ip_size(&target->ip), ip);
+		bytes_text(&target->gid, sizeof(target->gid), gid);
+		key = format_text("%s %u %s %u", ip, target->ip.scope, gid, target->lid);
+		if (target->failure || set_add(seen, key))
+			targets->list[kept++] = *target;
+		free(key);
+	}
+	targets->count = kept;
+	json_object_put(seen);
+}
+
+struct targets targets_parse(const struct options *options, unsigned int by)
+{
+	struct list list = {
+		.kind = list_kind(by),
+		.suffix = by & BY_IP ? options->text[OPT_SUFFIX] : NULL,
+		.seen = by & EACH_ONCE ? must(json_object_new_object()) : NULL,
+	};
+	struct targets targets = {};
+
+	read_list(&list, options);
+	for (size_t i = 0; i < list.count; i++) {
+		place_enter(list.items[i].place);
+		targets_add(&targets, options, list.items[i].text, by);
+		progress_show("looking up names", i + 1, list.count);
+	}
+	place_enter((struct place){});
+	if (by & EACH_ONCE)
+		keep_each_once(&targets);
+	json_object_put(list.seen);
+	free(list.items);
 	return targets;
 }

@@ -13,6 +13,17 @@ bool is_word(const char *text, const char *word)
 	return text && !strcasecmp(text, word);
 }
 
+/* @words has a space after each. */
+bool is_one_of(const char *text, const char *words)
+{
+	size_t length = strlen(text);
+
+	for (; *words; words = strchr(words, ' ') + 1)
+		if (!strncasecmp(words, text, length) && words[length] == ' ')
+			return true;
+	return false;
+}
+
 bool made_of(const char *text, const char *characters)
 {
 	return *text && !text[strspn(text, characters)];

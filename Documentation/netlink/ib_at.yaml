@@ -51,7 +51,7 @@ attribute-sets:
     attributes:
       - name: target
         type: nest
-        doc: One peer to look up.
+        doc: One peer to look up. Without dst, its ifindex, sgid and pkey replace the request's.
         nested-attributes: target
         multi-attr: true
       - name: index
@@ -289,13 +289,22 @@ attribute-sets:
       - name: audits-differed
         type: u64
         doc: Those that found a difference.
+      - name: testing
+        type: flag
+        doc: The look-ups are only a test, so their failures are neither counted nor listed.
+      - name: joined
+        type: flag
+        doc: The SM counts the port among the members of IPoIB's broadcast group.
   - name: target
     subset-of: ib_at
     attributes:
       - name: dst
       - name: scope
       - name: dgid
+      - name: sgid
       - name: mac
+      - name: ifindex
+      - name: pkey
       - name: dlid
   - name: path
     subset-of: ib_at
@@ -317,7 +326,7 @@ operations:
       attribute-set: ib_at
       dump:
         request:
-          attributes: [target, src, ifindex, tos, via, timeout-ms, fresh]
+          attributes: [target, src, ifindex, tos, via, timeout-ms, fresh, testing]
         reply:
           attributes: [index, dst, src, ifindex, ifname, ibdev, port, pkey,
                        pkey-index, sgid, dgid, via, qpn, connected-mode, errno,
@@ -329,7 +338,7 @@ operations:
         request:
           attributes: [target, src, ifindex, tos, via, timeout-ms, service-id,
                        qos-class, traffic-class, mtu, num-paths, fresh,
-                       no-stale, confirm, no-confirm, sgid, pkey]
+                       no-stale, confirm, no-confirm, sgid, pkey, testing]
         reply:
           attributes: [index, dst, src, ifindex, ifname, ibdev, port, pkey,
                        pkey-index, sgid, dgid, via, qpn, connected-mode, path,
@@ -339,7 +348,7 @@ operations:
       attribute-set: ib_at
       dump:
         request:
-          attributes: [target, ifindex, timeout-ms, fresh, sgid, pkey]
+          attributes: [target, ifindex, timeout-ms, fresh, sgid, pkey, testing]
         reply:
           attributes: [index, dgid, addr, cached, stale, ifname, errno, stage,
                        reason, message]
@@ -419,7 +428,7 @@ operations:
       attribute-set: ib_at
       dump:
         request:
-          attributes: [target, ifindex, timeout-ms, fresh, sgid, pkey]
+          attributes: [target, ifindex, timeout-ms, fresh, sgid, pkey, testing]
         reply:
           attributes: [index, owner, ifname, errno, stage, reason, message]
     - name: failure-group-get
@@ -452,6 +461,17 @@ operations:
         reply:
           attributes: [asked, running, errno, span-ms, queries, answered,
                        would-answer, sa-sends, tables, audits, audits-differed]
+    - name: membership-get
+      doc: |
+        Whether a port has joined IPoIB's broadcast group. Each target has dgid.
+        If it has not, and the SM has the group, the reply has its mtu and rate.
+      attribute-set: ib_at
+      dump:
+        request:
+          attributes: [target, ifindex, timeout-ms, fresh, sgid, pkey, testing]
+        reply:
+          attributes: [index, dgid, joined, mtu, rate, ifname, errno, stage,
+                       reason, message]
 
 mcast-groups:
   list:

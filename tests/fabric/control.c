@@ -118,6 +118,13 @@ static int remove_node(char **args)
 	return 0;
 }
 
+static int move_port(char **args)
+{
+	struct fab_port *port = parse_port(args);
+
+	return IS_ERR(port) ? PTR_ERR(port) : fab_port_move_to_second_subnet(port);
+}
+
 static int set_link(char **args)
 {
 	struct fab_port *port = parse_port(args);
@@ -309,7 +316,9 @@ static const struct command commands[] = {
 	{ "alias", NULL, "NAME PORT GUID", 3, 3, set_alias },
 	{ "hardened", NULL, "NAME PORT RECORDS", 3, 3, NULL, FAB_PORT_HARDENED, FAB_MAX_RECORDS },
 	{ "event", NULL, "NAME PORT EVENT", 3, 3, raise_event },
+	{ "move", NULL, "NAME PORT", 2, 2, move_port },
 	{ "mute", NULL, "NAME PORT 0|1", 3, 3, NULL, FAB_PORT_MUTE, 1 },
+	{ "narrow", NULL, "NAME PORT 0|1", 3, 3, NULL, FAB_PORT_NARROW, 1 },
 	{ "pkey", "delay", "NAME PORT MS", 3, 3, NULL, FAB_PORT_PKEY_DELAY, MAX_HOLD_MS },
 	{ "probes", "ignore", "NAME PORT 0|1", 3, 3, NULL, FAB_PORT_IGNORE_PROBES, 1 },
 	{ "probes", "lax", "NAME PORT 0|1", 3, 3, NULL, FAB_PORT_LAX_PROBES, 1 },

@@ -48,6 +48,7 @@ struct fab_packet;
 
 enum fab_port_fault {
 	FAB_PORT_MUTE,
+	FAB_PORT_NARROW,
 	FAB_PORT_PKEY_DELAY,
 	FAB_PORT_IGNORE_PROBES,
 	FAB_PORT_LAX_PROBES,

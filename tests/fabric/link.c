@@ -40,6 +40,10 @@ void fab_link_retrain(struct fab_port *port)
 	if (!port->peer)
 		return;
 	set_link_state(port, IB_PORT_DOWN);
+	port->info.link_width_active =
+		port->faults[FAB_PORT_NARROW] || port->peer->faults[FAB_PORT_NARROW] ? IB_WIDTH_1X :
+										       IB_WIDTH_4X;
+	port->peer->info.link_width_active = port->info.link_width_active;
 	if (!port->disabled && !port->peer->disabled)
 		set_link_state(port, IB_PORT_INIT);
 }

@@ -2,6 +2,7 @@
 /*
  * Adding and removing nodes. The subnet is a tree of two levels: the root
  * switch takes the first few HCAs and routers, and leaf switches the rest.
+ * A second subnet has one switch, to which ports can be moved.
  */
 
 #include <linux/ctype.h>
@@ -28,6 +29,7 @@ LIST_HEAD(fab_nodes);
 
 /* Guarded by fab_topology_mutex. The root comes first. */
 static struct fab_node *switches[1 + MAX_LEAVES];
+static struct fab_node *second_subnet;
 static unsigned int num_switches;
 static unsigned int num_management_ports;
 
@@ -224,6 +226,30 @@ static int plug_in(struct fab_node *node, bool prefer_root)
 		}
 		connect_ports(&node->ports[num], peer);
 	}
+	return 0;
+}
+
+/* It needs an SM of its own there. */
+int fab_port_move_to_second_subnet(struct fab_port *port)
+{
+	struct fab_node *node = second_subnet;
+	struct fab_port *peer;
+
+	lockdep_assert_held(&fab_topology_mutex);
+	if (!node)
+		node = node_create("subnet2", RDMA_NODE_IB_SWITCH, ROOT_END_PORTS,
+				   SWITCH_GUID_BASE + ARRAY_SIZE(switches));
+	if (IS_ERR(node))
+		return PTR_ERR(node);
+	second_subnet = node;
+	peer = free_port(node, ROOT_END_PORTS);
+	if (!peer)
+		return fab_refuse(-ENOSPC, "the second subnet is full");
+
+	spin_lock_irq(&fab_lock);
+	fab_link_disconnect(port);
+	fab_link_connect(port, peer);
+	spin_unlock_irq(&fab_lock);
 	return 0;
 }
 

@@ -14,6 +14,7 @@ int fab_node_add_vf(const char *name);
 int fab_node_add_router(const char *name);
 int fab_node_add_management_ports(u32 count);
 void fab_node_remove(struct fab_node *node);
+int fab_port_move_to_second_subnet(struct fab_port *port);
 int fab_port_change_guid(struct fab_port *port, u64 guid);
 
 #endif

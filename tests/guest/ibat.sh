@@ -147,3 +147,14 @@ ulp() {
 }
 
 ulp_exchange() { echo "$1" >&3 && read -r ANSWER <&3; }
+
+# values KEY: all that it has in ANSWER.
+values() { grep -oE "\"$1\":\"?[^,\"}]*" <<<"$ANSWER" | sed -E 's/^"[a-z_]*":"?//' | xargs; }
+
+# misuses TEXT ARGUMENT...: on the host a, ibat refuses those with that text.
+misuses() {
+	ask a "${@:2}"
+	equal "$STATUS" 2
+	has reason=usage
+	contains "$(</tmp/stderr)" "$1"
+}

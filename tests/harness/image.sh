@@ -104,7 +104,7 @@ image() {
 	ln -s tests/guest/init "$tree/init"
 	find "$build" -name '*.ko' -exec cp -t "$tree/modules" {} +
 	find "$tree/modules" -name '*.ko' -exec strip --strip-debug {} +
-	for program in tools/ibat tests/peer/{ats_peer,raw_netlink,netns.so}; do
+	for program in tools/ibat tests/peer/{ats_peer,raw_netlink,on_terminal,netns.so}; do
 		[[ ! -e $build/$program ]] || cp "$build/$program" "$tree/usr/bin"
 	done
 	[[ ! ${4-} ]] || cp -r "$4/." "$tree"

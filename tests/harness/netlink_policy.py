@@ -17,7 +17,7 @@ Spec = dict[str, Any]
 
 NOTICE = "/* Generated from Documentation/netlink/ib_at.yaml by tests/harness/netlink_policy.py. */"
 # Each policy takes what any of its operations does.
-OPERATIONS = {"lookup": ["resolve", "path", "reverse", "verify", "owner-get"],
+OPERATIONS = {"lookup": ["resolve", "path", "reverse", "verify", "owner-get", "membership-get"],
               "gid": ["mac-get", "cache-flush"]}
 
 

@@ -2,7 +2,7 @@
 
 CFLAGS ?= -O2 -g
 CFLAGS += -Wall -Wextra
-PROGRAMS = ats_peer raw_netlink netns.so
+PROGRAMS = ats_peer raw_netlink on_terminal netns.so
 
 .PHONY: all clean
 

@@ -119,7 +119,7 @@ test_settings_that_ignore_one_address_or_one_asker() {
 	ip -n c route add 198.51.100.2 dev ib0
 	unanswered 198.51.100.2
 	ip -n b address del 192.0.2.2/24 dev ib0
-	ip -n b route add 192.0.2.3 dev ib0
+	ip -n b route add 192.0.2.0/24 dev ib0
 	finds warning:arp-unanswered:ib0 b 192.0.2.3
 	contains "$ANSWER" 'does not answer 192.0.2.3, when that asks for 198.51.100.2'
 	sysctl_on b ipv4/conf/ib0/arp_ignore 0
@@ -188,8 +188,11 @@ test_many_peers_get_one_summary() {
 }
 
 test_unprivileged_doctor_keeps_to_its_allowance() {
-	yes 192.0.2.2 | head -n 300 >/tmp/hosts
-	contains "$("${NOBODY[@]}" ibat doctor file /tmp/hosts)" '300 peers: 300 without a fault'
+	ip route add 10.0.0.0/23 dev ib0
+	ip -n b route add local 10.0.0.0/23 dev lo
+	contains "$("${NOBODY[@]}" ibat doctor '10.0.[0-1].[1-150]')" '300 peers: 300 without a fault'
+	ip route del 10.0.0.0/23
+	ip neigh flush dev ib0
 }
 
 test_peer_that_has_left_the_fabric() {

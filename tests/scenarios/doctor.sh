@@ -79,13 +79,14 @@ test_peer_is_taken_in_every_form() {
 	finds fault:unknown-host:bad..name a bad..name
 }
 
+untimed() { sed -E 's/in [0-9.]+ ms|"round_trip_us":[0-9]+//g'; }
+
 test_unprivileged_user_gets_the_same_findings() {
 	local root
 
 	healthy a 192.0.2.2
-	root=$ANSWER
-	equal "$(on a setpriv --reuid 65534 --regid 65534 --clear-groups ibat -j doctor 192.0.2.2)" \
-		"$root"
+	root=$(untimed <<<"$ANSWER")
+	equal "$(on a "${NOBODY[@]}" ibat -j doctor 192.0.2.2 | untimed)" "$root"
 }
 
 test_port_that_nobody_uses_is_no_fault() {
@@ -151,8 +152,8 @@ test_partition_needs_a_key_and_a_broadcast_group() {
 		link add link ib0 name ib0.8456 up type ipoib pkey 0x8456
 		address add 198.51.100.17/28 dev ib0.8456
 	EOF
-	finds 'fault:no-pkey:ib0.8789 fault:no-carrier:ib0.8456' a
-	finds fault:no-carrier:ib0.8456 a 198.51.100.18
+	finds 'fault:no-pkey:ib0.8789 fault:no-carrier:ib0.8456 fault:no-group:ib0.8456' a
+	finds 'fault:no-carrier:ib0.8456 fault:no-group:ib0.8456' a 198.51.100.18
 	healthy a 192.0.2.2
 	ip -n a link del ib0.8789
 	ip -n a link del ib0.8456
@@ -239,12 +240,13 @@ test_peer_behind_a_gateway_needs_its_record() {
 test_neighbour_faults_and_the_note_that_they_leave() {
 	finds fault:no-arp-reply:192.0.2.99 a 192.0.2.99 timeout 500
 	equal "$(findings note)" ''
+	refuses no-arp-reply a resolve 192.0.2.99 timeout 500
 	ip -n a neigh replace 192.0.2.99 dev ib0 \
 		lladdr 00:00:00:00:00:00:00:00:00:00:00:00:00:00:00:00:00:00:00:00
 	finds fault:bad-neighbour:192.0.2.99 a 192.0.2.99
 	notes note:recent-failures:192.0.2.99
 	contains "$ANSWER" '"1 in 10 minutes; the latest, '
-	contains "$ANSWER" ' s ago: 192.0.2.99: no ARP reply on ib0"'
+	contains "$ANSWER" 's ago: 192.0.2.99: no ARP reply on ib0"'
 	ip -n a neigh del 192.0.2.99 dev ib0
 }
 
@@ -255,8 +257,11 @@ test_full_neighbour_table() {
 
 test_two_living_claims_on_an_address() {
 	peer write gid "$(gid_of peer)" ip 192.0.2.2
-	finds warning:ambiguous:192.0.2.2 a 192.0.2.2
+	finds fault:ambiguous:192.0.2.2 a 192.0.2.2
+	contains "$ANSWER" "$(gid_of peer)"
+	contains "${ANSWER#*ambiguous}" "$(gid_of b)"
 	peer delete gid "$(gid_of peer)"
+	healthy a 192.0.2.2
 }
 
 sa_gives_sl() { on b ibat -j path 192.0.2.1 "${@:2}" fresh | grep "\"sl\":$1,"; }
@@ -340,7 +345,7 @@ test_ports_on_one_fabric_have_flux_across_ip_subnets() {
 	healthy rails
 }
 
-test_bond_warns_of_a_lost_spare() {
+test_bond_says_whether_it_could_fail_over() {
 	batch rails <<-EOF
 		link add bond0 type bond mode active-backup miimon 100 primary ib0
 		address flush dev ib0
@@ -358,8 +363,15 @@ test_bond_warns_of_a_lost_spare() {
 	eventually 10 gives port=1 rails local
 	published rails
 	healthy rails 192.0.2.1
+	contains "$ANSWER" 'it can fail over to ib1'
+	ip -n rails link set bond0 type bond miimon 0
+	finds warning:no-failover:bond0 rails
+	contains "$ANSWER" 'miimon and arp_interval are 0'
+	ip -n rails link set bond0 type bond miimon 100
 	ctl link rails 2 down
-	finds warning:link-down:rails/2 rails
+	sleep 1
+	finds 'warning:link-down:rails/2 warning:no-failover:bond0' rails
+	contains "$ANSWER" 'ib1 has no carrier'
 }
 
 test_names_stay_text() {

@@ -100,12 +100,8 @@ test_lid_is_unicast_and_only_for_its_owner() {
 	gets $ERANGE 0 dump $OWNER_GET "$(target $DLID 0100)$(attr $SGID $B_IP)"
 }
 
-test_bad_target_cancels_those_before_it() {
-	local cancelled
-
-	cancelled=$(counter cancelled)
-	gets $EINVAL 0 dump $RESOLVE "$(target $DST c0000263)$(target $DGID $B_GID)"
-	equal "$(counter cancelled)" $((cancelled + 1))
+test_bad_target_keeps_the_others_from_starting() {
+	rises requests 0 gets $EINVAL 0 dump $RESOLVE "$(target $DST c0000263)$(target $DGID $B_GID)"
 	pending_is 0
 }
 

@@ -274,9 +274,13 @@ test_root_of_a_container_is_an_unprivileged_user() {
 }
 
 test_unprivileged_user_is_rate_limited() {
+	local before
+
 	sleep 2
+	before=$(counter failed_user_limit)
 	ANSWER=$(on a "${NOBODY[@]}" ibat -j path gid fe80::1:{1..300} timeout 1 2>/dev/null) || true
-	equal "$(occurrences user-limit)" 44
+	equal $(($(counter failed_user_limit) - before)) 44
+	equal "$(occurrences user-limit) $(occurrences '"gid"')" '0 300'
 	sleep 2
 	contains "$(on a "${NOBODY[@]}" ibat path 192.0.2.2 fresh)" $B_GID
 }

@@ -2,6 +2,9 @@
 # shellcheck shell=bash
 # Who can load the module once it is installed. Loading publishes the host's addresses.
 
+# shellcheck source=tests/guest/doctor.sh
+. /tests/guest/doctor.sh
+
 INSTALLED=/lib/modules/$(uname -r)/ib_at.ko
 
 setup() {
@@ -72,6 +75,8 @@ test_an_older_module_is_named() {
 	refuses module-too-old a path 192.0.2.2
 	contains "$(</tmp/stderr)" 'modprobe -r ib_at'
 	refuses module-too-old a stats
+	finds warning:module-too-old:ib_at a
+	finds fault:module-too-old:ib_at a 192.0.2.2
 }
 
 # The other scenarios need a guest where modprobe cannot find the module.

@@ -195,17 +195,17 @@ test_interface_without_a_link_local_address_finds_ipv6_peers() {
 }
 
 test_full_neighbour_table_is_named_and_nothing_stays_pinned() {
-	local family=4 net limit
+	local family=4 net limit before
 
 	for net in "${NETS[@]}"; do
 		limit=/proc/sys/net/ipv$family/neigh/default/gc_thresh3
 		ip -n a neigh flush dev ib0
 		echo 16 >$limit
-		ask a resolve "$net"{101..164} timeout 1000
+		before=$(counter failed_neighbours_full)
+		ulp a run "dst=${net}101" peers=64 count=64 timeout=1000
 		sleep 4
-		contains "$ANSWER" '"error":"ENOBUFS","stage":"neighbour","reason":"neighbours-full"'
 		# The table may overshoot its limit a little while it collects old entries.
-		between "$(grep -o neighbours-full <<<"$ANSWER" | wc -l)" 32 64
+		between $(($(counter failed_neighbours_full) - before)) 32 64
 		ip -n a neigh flush dev ib0
 		ask a resolve "${net}2"
 		echo 1024 >$limit

@@ -33,17 +33,6 @@ setup() {
 	published a b t
 }
 
-# values KEY: all that it has in ANSWER.
-values() { grep -oE "\"$1\":\"?[^,\"}]*" <<<"$ANSWER" | sed -E 's/^"[a-z]*":"?//' | xargs; }
-
-# misuses TEXT ARGUMENT...
-misuses() {
-	ask a "${@:2}"
-	equal "$STATUS" 2
-	has reason=usage
-	contains "$(</tmp/stderr)" "$1"
-}
-
 test_guids_and_gids_are_taken_as_the_rdma_tools_print_them() {
 	local guids=(00:02:c9:03:00:00:0b:00 0002:c903:0000:0b00 0002C90300000B00 00-02-C9-03-00-00-0B-00
 		fe:80:00:00:00:00:00:00:00:02:c9:03:00:00:0b:00 0xfe800000000000000002c90300000b00

@@ -136,6 +136,14 @@ static bool check_flux(const struct doctor *doctor, const struct link *link)
 	return true;
 }
 
+static bool share_subnet(const struct link *link, const struct ip *a, const struct ip *b)
+{
+	for (const struct address *own = link->addresses; own; own = own->next)
+		if (same_prefix(&own->ip, a, own->prefix) && same_prefix(&own->ip, b, own->prefix))
+			return true;
+	return false;
+}
+
 /* What holds for the subnet may not for the one peer that is named, which has its own route. */
 static bool check_answer_to(const struct link *link, const struct address *own,
 			    const struct ip *peer)
@@ -146,7 +154,9 @@ static bool check_answer_to(const struct link *link, const struct address *own,
 
 	if (link_has_subnet(link, peer))
 		cause = filter(link, out);
-	else if (out == link->ifindex && setting(link, "arp_ignore") == IGNORE_OTHER_SUBNETS)
+	if (!cause && (out == link->ifindex || link_has_subnet(link, peer)) &&
+	    setting(link, "arp_ignore") == IGNORE_OTHER_SUBNETS &&
+	    !share_subnet(link, &own->ip, peer))
 		cause = "arp_ignore";
 	if (cause)
 		found(WARNING, ARP_UNANSWERED, link->name,

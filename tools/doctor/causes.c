@@ -4,14 +4,17 @@
  * cause, so the SA is asked round them: with less, or in the port's other partitions.
  */
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "defs.h"
 #include "doctor/causes.h"
 #include "doctor/report.h"
+#include "doctor/sm_view.h"
 #include "gid.h"
 #include "ib_at_netlink.h"
 #include "options.h"
+#include "output.h"
 #include "parse.h"
 #include "record.h"
 
@@ -63,6 +66,31 @@ static enum claim find_claim(const struct ip *ip, const struct options *options,
 	return claim;
 }
 
+/* Returns false unless several ports that are up claim @ip. They then get a finding. */
+bool found_rival_claims(const struct doctor *doctor, const struct link *link, const struct ip *ip,
+			const char *subject)
+{
+	struct options options = link_options(doctor, link);
+	json_object *answer = ask_ip(IB_AT_CMD_OWNER_GET, ip, &options);
+	json_object *owners = json_object_object_get(answer, "owners");
+	unsigned int living = 0;
+	struct in6_addr gid;
+	char *names = NULL;
+
+	for (size_t i = 0; owners && i < json_object_array_length(owners); i++) {
+		const char *owner = json_object_get_string(json_object_array_get_idx(owners, i));
+
+		scan_gid(owner, &gid);
+		if (has_path(&gid, &options))
+			append_text(&names, "%s%s", living++ ? " and " : "", owner);
+	}
+	if (living > 1)
+		found(FAULT, AMBIGUOUS, subject, "%s each claim the address, and are up", names);
+	free(names);
+	json_object_put(answer);
+	return living > 1;
+}
+
 void explain_no_arp_reply(const struct doctor *doctor, const struct link *link,
 			  const struct ip *ip, const char *subject)
 {
@@ -73,9 +101,10 @@ void explain_no_arp_reply(const struct doctor *doctor, const struct link *link,
 
 	claim = find_claim(ip, &options, owner);
 	if (claim == CLAIMED_BY_LIVING) {
-		found(FAULT, ARP_IGNORED, subject,
-		      "%s publishes the address and its port is up, but its host does not answer",
-		      owner);
+		if (!found_not_joined(doctor, link, owner, subject))
+			found(FAULT, ARP_IGNORED, subject,
+			      "%s publishes the address and its port is up, but its host does not answer",
+			      owner);
 		return;
 	}
 	for (size_t i = 0, count = other_partitions(doctor, link, pkeys); i < count; i++) {

@@ -4,6 +4,8 @@
 
 #include "doctor/context.h"
 
+bool found_rival_claims(const struct doctor *doctor, const struct link *link, const struct ip *ip,
+			const char *subject);
 void explain_no_arp_reply(const struct doctor *doctor, const struct link *link,
 			  const struct ip *ip, const char *subject);
 void explain_no_path(const struct doctor *doctor, const struct link *link,

@@ -6,6 +6,7 @@
 #include "ask.h"
 #include "host_files.h"
 #include "host_links.h"
+#include "host_routes.h"
 #include "ib_at_netlink.h"
 #include "options.h"
 #include "record.h"

@@ -5,10 +5,14 @@
 
 #include "defs.h"
 #include "doctor/ats.h"
+#include "doctor/bond.h"
 #include "doctor/link.h"
 #include "doctor/neighbours.h"
 #include "doctor/report.h"
+#include "doctor/routes.h"
+#include "doctor/sa_health.h"
 #include "doctor/service.h"
+#include "doctor/sm_view.h"
 #include "ib_at_netlink.h"
 #include "options.h"
 #include "parse.h"
@@ -75,17 +79,21 @@ static bool check_sa(const struct doctor *doctor, const struct link *link, const
 		     enum status severity)
 {
 	struct options options = link_options(doctor, link);
-	json_object *answer = ask_gid(IB_AT_CMD_PATH, &link->gid, &options);
 	const char *subject = port ? port->name : link->name;
+	struct sa_health health;
+	json_object *answer;
 	bool works = false;
 
+	if (port && !check_prefix(link, port, severity))
+		return false;
+	answer = sa_health_measure(&health, &link->gid, &options);
 	if (failed_for(answer, SA_SILENT) && is_cut_off(link, port))
 		found(severity, SM_LIMITED, subject,
 		      "the SA is silent: most likely this port and the SM's are both limited members of 0x7fff");
 	else
 		works = failed_for(answer, NO_PATH) || !lookup_failed(severity, subject, answer);
 	if (works)
-		passed("sa", subject, "the SA answers");
+		report_sa_health(subject, &health);
 	json_object_put(answer);
 	return works;
 }
@@ -121,17 +129,24 @@ static bool has_address(const struct link *link)
 	return false;
 }
 
+static void report_no_carrier(const struct doctor *doctor, const struct link *link)
+{
+	if (found_wrong_pkey(link, port_with_guid(doctor->ports, &link->gid), FAULT))
+		return;
+	found(FAULT, NO_CARRIER, link->name, "IPoIB has not joined its broadcast group");
+	if (doctor->module)
+		explain_no_carrier(doctor, link);
+}
+
 static bool check_ipoib(const struct doctor *doctor, const struct link *link)
 {
 	if (!link->up) {
 		found(FAULT, INTERFACE_DOWN, link->name, "the interface is down");
 	} else if (!link->carrier) {
-		if (!found_wrong_pkey(link, port_with_guid(doctor->ports, &link->gid), FAULT))
-			found(FAULT, NO_CARRIER, link->name,
-			      "IPoIB has not joined its broadcast group");
+		report_no_carrier(doctor, link);
 	} else if (!has_address(link) && !link->slave && doctor->needs_address) {
 		found(FAULT, NO_ADDRESS, link->name, "the interface has no IP address");
-	} else {
+	} else if (!doctor->module || check_membership(doctor, link)) {
 		passed("ipoib", link->name, "up, with carrier");
 		return true;
 	}
@@ -148,10 +163,13 @@ bool check_link(const struct doctor *doctor, struct link *link)
 		return false;
 	link->verdict = USABLE;
 	check_discovery(link);
+	check_routes(doctor, link);
 	/* A bond that works without one of its ports has lost only its spare. */
 	for (const struct link *slave = doctor->links; slave; slave = slave->next)
 		if (slave->master == link->ifindex)
 			check_port(doctor, slave, WARNING);
+	if (link->bond)
+		check_bond(doctor, link);
 	if (doctor->module) {
 		check_published(doctor, link);
 		check_audits(link);

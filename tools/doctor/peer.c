@@ -17,6 +17,7 @@
 #include "output.h"
 #include "parse.h"
 #include "record.h"
+#include "terminal.h"
 
 /* In the order asked. The cache must be read before a fresh answer replaces it. */
 enum question { HELD, CACHED, FRESH, CLAIMED, PUBLISHED, QUESTIONS };
@@ -96,12 +97,23 @@ static bool publishes_nothing(const struct doctor *doctor, json_object *fresh)
 	return nothing;
 }
 
+static bool is_disputed(const struct doctor *doctor, const struct peer *peer, const char *subject,
+			json_object *answer)
+{
+	const struct link *link = link_by_name(doctor->links, record_get(answer, "dev"));
+
+	return link && failed_for(answer, AMBIGUOUS) &&
+	       found_rival_claims(doctor, link, &peer->target->ip, subject);
+}
+
 /* Returns false if it is in doubt which port has the address. */
 static bool check_record(const struct doctor *doctor, const struct peer *peer, const char *subject)
 {
 	json_object *claimed = peer->answers[CLAIMED], *fresh = peer->answers[FRESH];
 	bool by_choice = failed_for(claimed, NO_RECORD) && publishes_nothing(doctor, fresh);
 
+	if (is_disputed(doctor, peer, subject, claimed))
+		return false;
 	if (lookup_failed(by_choice ? NOTE : WARNING, subject, claimed))
 		return true;
 	if (record_is(claimed, "dgid", record_get(fresh, "dgid"))) {
@@ -130,6 +142,8 @@ static bool failed(const struct doctor *doctor, const struct peer *peer, const c
 	const struct link *link = link_by_name(doctor->links, record_get(answer, "dev"));
 	struct in6_addr gid = peer->target->gid;
 
+	if (is_disputed(doctor, peer, subject, answer))
+		return true;
 	if (!lookup_failed(FAULT, subject, answer))
 		return false;
 	if (succeeded(peer->answers[HELD]))
@@ -174,7 +188,8 @@ static bool check_address(const struct doctor *doctor, const struct peer *peer, 
 const char *peer_subject(const struct target *target, char text[INET6_ADDRSTRLEN])
 {
 	if (target->by & BY_LID) {
-		sprintf(text, "lid %u", target->lid);
+		sprintf(text, "lid %u%s%s", target->lid, target->rail ? " on " : "",
+			target->rail ? target->rail->link->name : "");
 		return text;
 	}
 	if (target->failure)
@@ -197,6 +212,8 @@ static void check_peer(const struct doctor *doctor, const struct peer *peer,
 	}
 	if (peer->target->by & BY_LID)
 		passed("lid", subject, "it is %s", record_get(fresh, "gid"));
+	else if (peer->target->rail && succeeded(fresh))
+		passed("route", subject, "by %s", peer->target->rail->link->name);
 	if ((peer->answers[HELD] && !check_address(doctor, peer, subject)) ||
 	    failed(doctor, peer, subject, fresh))
 		return;
@@ -226,6 +243,7 @@ size_t check_peers(const struct doctor *doctor, const struct targets *targets)
 		faulty += faults_found() > before;
 		for (enum question question = 0; question < QUESTIONS; question++)
 			json_object_put(peers[i].answers[question]);
+		progress_show("checking", i + 1, targets->count);
 	}
 	json_object_put(entries);
 	free(peers);

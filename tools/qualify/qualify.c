@@ -17,6 +17,7 @@
 #include "qualify/records.h"
 #include "qualify/sa.h"
 #include "qualify/versions.h"
+#include "rails.h"
 #include "record.h"
 
 /* A sound port takes about 2 s. After this, no further port is begun. */
@@ -47,15 +48,16 @@ static void keep_sample(struct targets *targets)
 }
 
 /* The paths to those that were named, each with its "subject". The others get a finding. */
-static json_object *find_peers(struct targets *targets, const struct options *options)
+static json_object *find_peers(struct rails *rails, struct targets *targets,
+			       const struct options *options)
 {
 	struct options lookup = *options;
-	json_object *paths;
+	json_object *paths = must(json_object_new_array());
 
 	keep_sample(targets);
 	lookup.given &= BIT(OPT_DEV);
 	options_set(&lookup, OPT_TIMEOUT, LOOKUP_TIMEOUT_MS);
-	paths = ask_many(IB_AT_CMD_PATH, targets, &lookup);
+	rails_ask_each(rails, IB_AT_CMD_PATH, targets, &lookup, collect_answer, paths);
 	for (size_t i = 0; i < targets->count; i++) {
 		json_object *path = json_object_array_get_idx(paths, i);
 		char *name = peer_name(options, targets->list[i].text);
@@ -196,19 +198,23 @@ int do_qualify(char **argv)
 	uint64_t began = now_us();
 	struct targets targets;
 	struct options options;
+	struct rails rails;
 	unsigned int kind;
 
 	options_parse(&options, argv, BIT(OPT_DEV) | BIT(OPT_FILE) | BIT(OPT_TCP_PORT) |
-				      BIT(OPT_SERVICE_ID) | BIT(OPT_ANONYMOUS));
+				      BIT(OPT_SERVICE_ID) | BIT(OPT_ANONYMOUS) |
+				      BIT(OPT_SUFFIX));
+	only_testing = true;
 	kind = targets_take_kind(&options, BY_GID);
-	targets = targets_parse(&options, kind ?: BY_IP | BY_GID | GUESS_BY_PREFIX);
+	targets = targets_parse(&options, (kind ?: BY_IP | BY_GID | GUESS_BY_PREFIX) | EACH_ONCE);
 	if (kind && !targets.count)
 		misused("a GID is needed");
+	rails = rails_find(&options, &targets, true);
 	local_end_choose(&options, &targets, true);
 
 	report_host_versions();
 	if (module_loaded())
-		try_links(&options, find_peers(&targets, &options), began);
+		try_links(&options, find_peers(&rails, &targets, &options), began);
 	else
 		found(FAULT, MODULE_MISSING, "ib_at", "the module is not loaded");
 	report_verdict();
