@@ -12,6 +12,7 @@
 
 #include "ats/exchange.h"
 #include "ats/publish.h"
+#include "ats/turn.h"
 #include "core/ip.h"
 #include "core/params.h"
 #include "core/workqueues.h"
@@ -60,6 +61,7 @@ enum {
  * @work: one round; the only writer of @partitions
  * @flags: what the next round must do
  * @renew_at: when the leases are next renewed
+ * @resync_at: %RESYNC is not acted on before this
  * @first_round: when @work first found the port active
  * @lock: lets others read @partitions, and orders LEAVING with queueing @work
  * @partitions: those that have or had addresses
@@ -70,6 +72,7 @@ struct ib_at_publisher {
 	struct delayed_work work;
 	unsigned long flags;
 	unsigned long renew_at;
+	unsigned long resync_at;
 	ktime_t first_round;
 	spinlock_t lock;	/* see above */
 	struct list_head partitions;
@@ -427,6 +430,18 @@ static int resync(struct ib_at_publisher *publisher, const union ib_gid *port_gi
 	return 0;
 }
 
+/* The jiffies until the port's turn to check its records, if it awaits that; else 0. */
+static long resync_wait(struct ib_at_publisher *publisher)
+{
+	long wait = 0;
+
+	spin_lock_bh(&publisher->lock);
+	if (test_bit(RESYNC, &publisher->flags))
+		wait = max_t(long, publisher->resync_at - jiffies, 0);
+	spin_unlock_bh(&publisher->lock);
+	return wait;
+}
+
 /* Find every partition that has addresses or records. */
 static int find_partitions(struct ib_at_publisher *publisher, const union ib_gid *port_gid)
 {
@@ -434,7 +449,7 @@ static int find_partitions(struct ib_at_publisher *publisher, const union ib_gid
 	struct ib_at_endpoint local;
 	int ret = 0;
 
-	if (test_and_clear_bit(RESYNC, &publisher->flags))
+	if (!resync_wait(publisher) && test_and_clear_bit(RESYNC, &publisher->flags))
 		ret = resync(publisher, port_gid);
 	while (!ret && find_new_endpoint(publisher, &local))
 		if (!partition_get(publisher, &local.gid, local.pkey))
@@ -467,7 +482,7 @@ static void publish_work(struct work_struct *work)
 	const struct ib_at_port_state *state;
 	struct partition *partition, *next;
 	union ib_gid port_gid = {};
-	bool retry = false;
+	bool retry = false, awaits_turn;
 	long delay;
 	int ret = 0;
 
@@ -498,9 +513,12 @@ static void publish_work(struct work_struct *work)
 	delay = max_t(long, publisher->renew_at - jiffies, 0);
 	if (retry || ret)
 		delay = delay ? min_t(long, delay, IB_AT_ATS_RETRY) : IB_AT_ATS_RETRY;
+	awaits_turn = ret != -ENOMEM && publishing(publisher) && test_bit(RESYNC, &publisher->flags);
+	if (awaits_turn)
+		delay = min(delay, resync_wait(publisher));
 	spin_lock_bh(&publisher->lock);
 	if (!test_bit(LEAVING, &publisher->flags) &&
-	    (ret || (publishing(publisher) && !list_empty(&publisher->partitions))))
+	    (ret || awaits_turn || (publishing(publisher) && !list_empty(&publisher->partitions))))
 		queue_delayed_work(ib_at_upkeep_wq, &publisher->work, delay);
 	spin_unlock_bh(&publisher->lock);
 }
@@ -514,7 +532,7 @@ static const char *why_not_stored(struct ib_at_publisher *publisher,
 
 	lockdep_assert_held(&publisher->lock);
 
-	if (!partition || !partition->listed)
+	if (!partition || !partition->listed || test_bit(RESYNC, &publisher->flags))
 		return "pending";
 	slot = ib_at_ats_slot_of(partition->wanted, &entry->ip);
 	if (slot < 0)
@@ -564,11 +582,29 @@ void ib_at_publisher_update(struct ib_at_publisher *publisher)
 	spin_unlock_bh(&publisher->lock);
 }
 
-/* The port, the SM or a parameter has changed: check and write everything. */
+/* Meanwhile, leases are renewed and changes of addresses are written as ever. */
+static void resync_after(struct ib_at_publisher *publisher, unsigned long delay)
+{
+	spin_lock_bh(&publisher->lock);
+	/* A series of events must not put it off for ever. */
+	if (!test_and_set_bit(RESYNC, &publisher->flags) ||
+	    time_before(jiffies + delay, publisher->resync_at))
+		publisher->resync_at = jiffies + delay;
+	spin_unlock_bh(&publisher->lock);
+	ib_at_publisher_update(publisher);
+}
+
+/* The port or a parameter has changed: check and write everything. */
 void ib_at_publisher_resync(struct ib_at_publisher *publisher)
 {
-	set_bit(RESYNC, &publisher->flags);
-	ib_at_publisher_update(publisher);
+	resync_after(publisher, 0);
+}
+
+/* The same after an event that every port of the subnet hears. */
+void ib_at_publisher_resync_in_turn(struct ib_at_publisher *publisher,
+				    const struct ib_at_port_state *state)
+{
+	resync_after(publisher, msecs_to_jiffies(ib_at_ats_turn_ms(state->lid, state->lmc)));
 }
 
 /* Start the last round, which withdraws all records. */

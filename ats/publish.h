@@ -9,6 +9,8 @@ const char *ib_at_why_unpublished(const struct ib_at_local_entry *entry);
 
 void ib_at_publisher_update(struct ib_at_publisher *publisher);
 void ib_at_publisher_resync(struct ib_at_publisher *publisher);
+void ib_at_publisher_resync_in_turn(struct ib_at_publisher *publisher,
+				    const struct ib_at_port_state *state);
 void ib_at_publisher_leave(struct ib_at_publisher *publisher);
 void ib_at_publisher_flush(struct ib_at_publisher *publisher);
 void ib_at_publishers_each(void (*action)(struct ib_at_publisher *publisher));

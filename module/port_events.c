@@ -69,12 +69,18 @@ static void port_invalidate(struct ib_at_port *port)
 
 static bool port_changed(struct ib_at_port *port, const struct ib_at_port_state *state)
 {
-	if (state->gens.valid_from == state->gens.latest)
+	/* The other ports of the subnet hear the same, and IPoIB's joins are to go first. */
+	bool only_sm = state->gens.valid_from != state->gens.latest;
+
+	if (!only_sm)
 		port_invalidate(port);
 	ib_at_audits_restart(port);
 	ib_at_ats_policy_expire(port->ats_policy);
-	ib_at_publisher_resync(port->publisher);
-	if (READ_ONCE(ib_at_params.local_service))
+	if (only_sm)
+		ib_at_publisher_resync_in_turn(port->publisher, state);
+	else
+		ib_at_publisher_resync(port->publisher);
+	if (!only_sm && READ_ONCE(ib_at_params.local_service))
 		ib_at_info_prefetch(state, true);
 	return ib_at_sa_resume(port->sa, state);
 }

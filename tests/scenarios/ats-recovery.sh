@@ -116,6 +116,32 @@ test_after_an_empty_restart_records_return_and_a_dead_hosts_expire() {
 	param ats_lease_s 900
 }
 
+test_port_with_a_high_lid_publishes_in_its_turn_after_an_sm_event() {
+	local far=fe80::2:c903:0:f00
+
+	host far 1 0x0002c90300000f00
+	eventually 30 port_active far
+	move_lid far 6000
+	up far ib0 192.0.2.60/24
+	within 2 holds $far 0=192.0.2.60
+	sleep 40
+
+	param local_service 1
+	trap 'param local_service 0' EXIT
+	peer delete gid $far
+	sa_reset
+	ctl event far 1 reregister
+	sleep 20
+	ctl event far 1 reregister
+	sleep 9
+	equal "$(sa_count far 1 0x31) $(sa_count far 1 0x20)" '0 0'
+	unpublished far 192.0.2.60 pending
+	ip -n far address add 192.0.2.61/24 dev ib0
+	sleep 0.3
+	holds $far 1=192.0.2.61
+	within 2 holds $far '0=192.0.2.60 1=192.0.2.61'
+}
+
 follows() { equal $(($(port_attr peer 1 sm_lid))) "$(lid_of "$1")"; }
 
 test_records_return_within_10_s_of_a_failover() {
