@@ -20,10 +20,9 @@
 
 #include "core/events.h"
 #include "path/audit.h"
+#include "path/budget.h"
 #include "path/table.h"
 
-/* After an SM event, so many follow each other with no pause. */
-#define FIRST_AUDITS	3
 /* An SA that draws from only two SLs gives this many equal ones once in 4,096 times. */
 #define SL_REPEATS	12
 /* After so many equal SLs, a watch takes another for a change of policy for this long. */
@@ -440,7 +439,7 @@ void ib_at_audits_restart(struct ib_at_port *port)
 	WRITE_ONCE(port->info->findings, 0);
 	for_each_set_bit(bit, auditor->public.audited, IB_AT_AUDITED_SIZE)
 		clear_bit(bit, auditor->public.audited);
-	auditor->first_left = FIRST_AUDITS;
+	auditor->first_left = IB_AT_FIRST_AUDITS;
 	auditor->table_differed = false;
 	auditor->is_steady = false;
 	audit_abandon(auditor);

@@ -2,9 +2,9 @@
 /*
  * One table query in place of many path queries that differ only in their peer.
  *
- * A table is fetched once single queries have cost the SA about as much as it would, so
- * the SA never does much over twice the least work possible. All of it is kept, and
- * cache entries are made from it on use.
+ * A table is fetched once single queries have cost the SA a good part of what it would, so
+ * a job that ends just then costs under three times its single queries. All of it is kept,
+ * and cache entries are made from it on use.
  *
  * Nobody depends on a table. Misses are parked for it only for as long as a sound SA
  * takes, and then go singly beside it.
@@ -14,6 +14,7 @@
 #include <linux/slab.h>
 
 #include "core/workqueues.h"
+#include "path/budget.h"
 #include "path/path_set.h"
 #include "path/table.h"
 #include "sa/info.h"
@@ -22,13 +23,6 @@
 #define TABLES_PER_PORT		4
 /* As many records as a subnet has unicast LIDs. */
 #define TABLE_SIZE_MAX		0xc000
-/* OpenSM runs 18,000 instructions for a single query, and 3,300 for each record of a table. */
-#define PORTS_PER_QUERY		5U
-/* With the three queries that find its price, no table is cheaper than this. */
-#define PRICE_MIN		8U
-/* What a table may take beyond one round trip: a busy SM, and the work for each port. */
-#define PARK_MS			50
-#define PARK_US_PER_PORT	5
 /* After a failure none is asked for in one path's default life, doubling up to an hour. */
 #define BACKOFF			(60UL * HZ)
 #define BACKOFF_DOUBLINGS	6
@@ -55,6 +49,7 @@ enum step {
  * @asked_at: when @query was last submitted
  * @parked: the path queries that wait for it
  * @park_until: but no longer than this
+ * @park_limit: how far @park_until may be put off, for the least patient of them
  * @unhurried: those that nobody waits for, and that join @parked when @step is %IDLE again
  * @paths: what the SA gave
  * @time: when it was asked for those
@@ -72,6 +67,7 @@ struct table {
 	unsigned long asked_at;
 	struct list_head parked;
 	unsigned long park_until;
+	unsigned long park_limit;
 	struct list_head unhurried;
 	struct ib_at_path_set paths;
 	unsigned long time;
@@ -81,7 +77,7 @@ struct table {
 /**
  * struct ib_at_tables - one port's tables; under its lock
  * @port: the port
- * @discount: from 0 to 255, for up to a quarter off the price, so that hosts do not buy together
+ * @discount: drawn at random, so that hosts do not buy together
  * @failures: since the latest success
  * @failed_at: the time of the latest
  * @releaser: answers or sends parked queries
@@ -212,9 +208,7 @@ static struct ib_at_path *table_answer(struct table *table, const struct ib_at_p
 
 static unsigned int price(const struct ib_at_tables *tables)
 {
-	unsigned int full = max(tables->port->info->size.value / PORTS_PER_QUERY, PRICE_MIN);
-
-	return full - full * tables->discount / 1024;
+	return ib_at_table_price(tables->port->info->size.value, tables->discount);
 }
 
 static bool is_paid_for(struct table *table)
@@ -329,9 +323,9 @@ static void table_consider(struct table *table, const struct ib_at_port_state *s
 		table_fetch(table);
 	else if (ib_at_info_ask_size(state, for_service) && size->value)
 		table->step = CHECKING_SIZE;
-	table->park_until = jiffies + msecs_to_jiffies(PARK_MS) +
-			    usecs_to_jiffies(ib_at_sa_round_trip_us(table->query.sa) +
-					     size->value * PARK_US_PER_PORT);
+	table->park_until = jiffies + usecs_to_jiffies(ib_at_sa_round_trip_us(table->query.sa) +
+						       ib_at_table_wait_us(size->value));
+	table->park_limit = jiffies + msecs_to_jiffies(IB_AT_GIVE_UP_MS);
 }
 
 void ib_at_tables_size_ended(struct ib_at_port *port)
@@ -385,10 +379,27 @@ bool ib_at_table_park(struct ib_at_path_query *query, const struct ib_at_port_st
 		pay_towards(table);
 		return false;
 	}
+	if (time_before(jiffies + query->patience / 2, table->park_limit))
+		table->park_limit = jiffies + query->patience / 2;
 	if (list_empty(&table->parked))
 		release_soon(table->tables);
 	list_add_tail(&query->parked, &table->parked);
 	return true;
+}
+
+/*
+ * The SA has answered a query that the table is queued behind. When a whole cluster starts a job,
+ * that queue is long, and queries that were sent now would only follow the table in it.
+ */
+static void park_longer(struct table *table)
+{
+	unsigned int size = table->tables->port->info->size.value;
+	unsigned long until = jiffies + usecs_to_jiffies(ib_at_table_wait_us(size));
+
+	if (time_after(until, table->park_limit))
+		until = table->park_limit;
+	if (is_parking(table) && time_after(until, table->park_until))
+		table->park_until = until;
 }
 
 /* A query has ended, by whatever means. An answer of its own is newer than the table's. */
@@ -403,7 +414,10 @@ void ib_at_table_query_ended(struct ib_at_path_query *query)
 		return;
 	key.options = query->path->options;
 	table = table_find(query->shared.port, &key);
-	slot = table ? ib_at_path_set_find(&table->paths, key.peer.gid.global.interface_id) : NULL;
+	if (!table)
+		return;
+	park_longer(table);
+	slot = ib_at_path_set_find(&table->paths, key.peer.gid.global.interface_id);
 	if (slot)
 		slot->superseded = true;
 }

@@ -45,7 +45,7 @@ test_one_table_answers_two_thousand_peers() {
 
 	first_job 2000
 	has ok=2000 dlids=2000
-	cost_the_price 300 410
+	cost_the_price 200 345
 	equal "$(tables a)" 1
 	record=$(field record)
 	ulp a run way=tree-gid "dgid=$(field dgid)"
@@ -61,10 +61,21 @@ test_peers_asked_one_by_one_pay_for_a_table_and_all_of_it_is_kept() {
 	equal "$(counter path_entries)" 450
 	job 2000 serial=1
 	has ok=2000 dlids=2000
-	cost_the_price 300 410
+	cost_the_price 200 345
 	record=$(field record)
 	ulp a run way=tree-gid "dgid=$(field dgid)"
 	has "record=$record"
+}
+
+test_misses_wait_for_a_table_behind_a_long_queue_that_moves() {
+	first_job 1
+	sleep 1
+	sa_reset
+	ctl sa rate 500
+	job 2000
+	has ok=2000
+	equal "$(tables a)" 1
+	cost_the_price 200 345
 }
 
 test_earlier_table_earns_no_credit() {
@@ -77,10 +88,10 @@ test_earlier_table_earns_no_credit() {
 }
 
 test_queries_of_an_earlier_minute_pay_for_nothing() {
-	first_job 290 serial=1
+	first_job 190 serial=1
 	sleep 61
-	job 290 serial=1
-	equal "$(tables a) $(path_queries a)" '0 580'
+	job 190 serial=1
+	equal "$(tables a) $(path_queries a)" '0 380'
 }
 
 test_ibat_pays_for_a_table_too() {
@@ -88,15 +99,15 @@ test_ibat_pays_for_a_table_too() {
 	sa_reset
 	answers a path gid fe80::2:c904:0:{1..6}{{0..9},{a..f}}{{0..9},{a..f}}
 	equal "$(tables a)" 1
-	cost_the_price 300 410
+	cost_the_price 200 345
 }
 
 test_small_job_on_the_lowest_lids_fetches_no_table() {
 	first_job 10 serial=1
 	equal "$(path_queries a)" 10
-	first_job 300 serial=1
+	first_job 200 serial=1
 	equal "$(tables a)" 0
-	equal "$(path_queries a)" 300
+	equal "$(path_queries a)" 200
 }
 
 test_ranks_of_200_peers_at_once() {
@@ -148,7 +159,7 @@ has_table() { positive "$(counter table_entries)"; }
 test_peer_that_the_table_lacks_is_asked_for_alone() {
 	first_job 2010
 	has ok=2000 failed=10 'message=the SA knows no path on ib0'
-	cost_the_price 310 420
+	cost_the_price 210 355
 }
 
 test_nobody_depends_on_a_table_and_none_soon_follows_one_that_fails() {
@@ -279,13 +290,13 @@ test_burst_that_outgrows_a_new_price_still_gets_its_table() {
 	job 2000
 	has ok=2000
 	equal "$(tables a)" 1
-	cost_the_price 600 810
+	cost_the_price 400 680
 }
 
 # The last port's LID sets the price, though the job sees only low ones.
 test_subnet_that_has_grown_is_priced_anew() {
 	grow_to 8000
-	job 1000
-	has ok=1000
-	equal "$(tables a) $(path_queries a)" '0 1000'
+	job 790
+	has ok=790
+	equal "$(tables a) $(path_queries a)" '0 790'
 }
