@@ -12,7 +12,8 @@ SECONDS := 600
 SEED := 1
 KERNEL := debug
 
-.PHONY: all module tools guest clean demo shell test test-deep test-all bench stress coverage
+.PHONY: all module tools guest clean demo shell test test-deep test-all bench bench-scale stress
+.PHONY: coverage
 
 all: module tools
 
@@ -56,5 +57,8 @@ coverage:
 
 bench:
 	@tests/harness/run -c counted -u -x bench
+
+bench-scale:
+	@tests/scale/run $(HOSTS)
 
 include packaging/install.mk
