@@ -112,7 +112,8 @@ fe00::0 ip6-localnet\nff00::0 ip6-mcastprefix\nff02::1 ip6-allnodes\nff02::2 ip6
 }
 
 test_spreadsheet_gives_one_peer_a_row() {
-	lists 'name,ip\nnode02,192.0.2.2\nnode03,192.0.2.3'
+	lists 'name,ip\nnode02,192.0.2.2\nnode03,192.0.2.3\nTotal,2'
+	misuses 'it names no peer' resolve - <<<name,ip
 	lists 'Compute nodes, rack 4;;\n;;\n"Host Name";"IP Address";Note\nx;192.0.2.2;"a; b\nc"\ny;192.0.2.3;'
 	lists 'sep=;\n#;Node;BMC IP;IP;IB IP\n1;x;10.0.0.2;10.1.0.2;192.0.2.2\n2;y;;10.1.0.3;192.0.2.3'
 	lists 'Rack\tHostname\tOwner\n4\tnode02\tstorage team\n4\tnode03\t'

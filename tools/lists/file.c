@@ -19,6 +19,7 @@
 #define BLANKS		" \t\f\v"
 /* How many lines of titles may stand above a header. */
 #define TITLES_MAX	10
+#define PLURALS		"hosts nodes peers "
 #define UTF8_MARK	"\xef\xbb\xbf"
 #define NO_BREAK_SPACE	"\xc2\xa0"
 
@@ -175,11 +176,11 @@ static void skip_titles(struct list *list, struct cursor *cursor, struct sheet *
 	for (int i = 0; line && i <= TITLES_MAX; i++) {
 		struct cursor after = at;
 		char *next = next_row(&at, false);
-		size_t words = next ? title_words(list, line) : 0;
+		size_t words = title_words(list, line);
 
-		if (words && sheet_read_header(sheet, list, line, next))
+		if (words && sheet_read_header(sheet, list, line, next ?: line))
 			*cursor = after;
-		else if (!i && (words > 1 || (words && is_one_of(line, "hosts nodes peers "))))
+		else if (!i && next && (words > 1 || (words && is_one_of(line, PLURALS))))
 			after_title = after;
 		free(line);
 		line = next;

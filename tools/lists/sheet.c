@@ -179,6 +179,8 @@ void sheet_add_row(const struct sheet *sheet, struct list *list, char *line)
 	if (is_word(line, sheet->header))
 		return;
 	for (; (cell = next_cell(&line, sheet->delimiter)); count++) {
+		if (!count && is_one_of(cell, "total total: sum "))
+			return;
 		filled |= *cell;
 		if (count >= sheet->count)
 			continue;
