@@ -6,8 +6,10 @@
  * a job that ends just then costs under three times its single queries. All of it is kept,
  * and cache entries are made from it on use.
  *
- * Nobody depends on a table. Misses are parked for it only for as long as a sound SA
- * takes, and then go singly beside it.
+ * Nobody depends on a table. One miss, the scout, is sent right behind it, and the others are
+ * parked. When a whole cluster starts a job the SA's queue is long, and until the scout is answered
+ * they would only be waiting in that. After that they wait for as long as a sound SA takes to build
+ * a table, and then go singly beside it.
  */
 
 #include <linux/random.h>
@@ -49,7 +51,9 @@ enum step {
  * @asked_at: when @query was last submitted
  * @parked: the path queries that wait for it
  * @park_until: but no longer than this
- * @park_limit: how far @park_until may be put off, for the least patient of them
+ * @park_limit: the latest that @park_until may be, for the least patient of them
+ * @needs_scout: the next miss is to be the scout
+ * @scout: the query that followed @query or the question for the size, until it has ended
  * @unhurried: those that nobody waits for, and that join @parked when @step is %IDLE again
  * @paths: what the SA gave
  * @time: when it was asked for those
@@ -68,6 +72,8 @@ struct table {
 	struct list_head parked;
 	unsigned long park_until;
 	unsigned long park_limit;
+	bool needs_scout;
+	const struct ib_at_path_query *scout;
 	struct list_head unhurried;
 	struct ib_at_path_set paths;
 	unsigned long time;
@@ -229,6 +235,16 @@ static void pay_towards(struct table *table)
 	table->paid++;
 }
 
+/* The table or the size has just been asked for. */
+static void park_anew(struct table *table)
+{
+	if (list_empty(&table->parked))
+		table->park_limit = jiffies + msecs_to_jiffies(IB_AT_GIVE_UP_MS);
+	table->park_until = table->park_limit;
+	table->needs_scout = true;
+	table->scout = NULL;
+}
+
 static void table_fetch(struct table *table)
 {
 	ib_at_stat_inc(IB_AT_STAT_TABLES);
@@ -240,6 +256,23 @@ static void table_fetch(struct table *table)
 	ib_at_sa_submit(&table->query);
 }
 
+static void take_as_scout(struct table *table, const struct ib_at_path_query *query)
+{
+	table->needs_scout = false;
+	table->scout = query;
+}
+
+static unsigned long building_time(const struct table *table)
+{
+	return usecs_to_jiffies(ib_at_table_wait_us(table->tables->port->info->size.value));
+}
+
+/* The longest wait for the table that is to be expected. */
+static unsigned long expected_wait(const struct table *table)
+{
+	return usecs_to_jiffies(ib_at_sa_round_trip_us(table->query.sa)) + building_time(table);
+}
+
 static bool is_parking(const struct table *table)
 {
 	return table->step != IDLE && time_before(jiffies, table->park_until);
@@ -248,6 +281,14 @@ static bool is_parking(const struct table *table)
 static void release_soon(struct ib_at_tables *tables)
 {
 	mod_delayed_work(ib_at_wq, &tables->releaser, 0);
+}
+
+static void park_until_at_most(struct table *table, unsigned long time)
+{
+	if (!is_parking(table) || !time_before(time, table->park_until))
+		return;
+	table->park_until = time;
+	release_soon(table->tables);
 }
 
 static void table_set_idle(struct table *table)
@@ -278,12 +319,17 @@ static void release_one(struct table *table)
 	}
 
 	ib_at_sa_submit(&query->shared.query);
+	if (table->needs_scout)
+		take_as_scout(table, query);
 	/* A table that was discarded has lost its key. */
 	if (has_come || table_find(port, &query->key) != table)
 		return;
 	pay_towards(table);
-	if (table->step == IDLE && port->info->size.value && is_paid_for(table))
-		table_fetch(table);
+	if (table->step != IDLE || !port->info->size.value || !is_paid_for(table))
+		return;
+	table_fetch(table);
+	if (is_parking(table))
+		park_anew(table);
 }
 
 static void releaser_work(struct work_struct *work)
@@ -297,11 +343,12 @@ static void releaser_work(struct work_struct *work)
 	rcu_read_lock();
 	spin_lock_bh(&tables->port->lock);
 	for_each_table(table, tables) {
-		for (; left && !list_empty(&table->parked) && !is_parking(table); left--)
+		for (; left && !list_empty(&table->parked) &&
+		       (table->needs_scout || !is_parking(table)); left--)
 			release_one(table);
 		if (!list_empty(&table->parked))
 			next = min_t(long, next,
-				     is_parking(table) ? table->park_until - jiffies : 0);
+				     left && is_parking(table) ? table->park_until - jiffies : 0);
 	}
 	if (next != LONG_MAX)
 		queue_delayed_work(ib_at_wq, &tables->releaser, max(next, 0L));
@@ -323,9 +370,7 @@ static void table_consider(struct table *table, const struct ib_at_port_state *s
 		table_fetch(table);
 	else if (ib_at_info_ask_size(state, for_service) && size->value)
 		table->step = CHECKING_SIZE;
-	table->park_until = jiffies + usecs_to_jiffies(ib_at_sa_round_trip_us(table->query.sa) +
-						       ib_at_table_wait_us(size->value));
-	table->park_limit = jiffies + msecs_to_jiffies(IB_AT_GIVE_UP_MS);
+	park_anew(table);
 }
 
 void ib_at_tables_size_ended(struct ib_at_port *port)
@@ -335,10 +380,14 @@ void ib_at_tables_size_ended(struct ib_at_port *port)
 	for_each_table(table, port->tables) {
 		if (table->step != CHECKING_SIZE)
 			continue;
-		if (port->info->size.value && is_paid_for(table))
-			table_fetch(table);
-		else
+		if (!port->info->size.value || !is_paid_for(table)) {
 			table_set_idle(table);
+			continue;
+		}
+		table_fetch(table);
+		if (is_parking(table))
+			park_anew(table);
+		release_soon(port->tables);
 	}
 }
 
@@ -375,7 +424,10 @@ bool ib_at_table_park(struct ib_at_path_query *query, const struct ib_at_port_st
 		return true;
 	}
 	/* If the table does not come, the asker must have as long again for its own query. */
-	if (!is_parking(table) || 2 * (table->park_until - jiffies) >= query->patience) {
+	if (!is_parking(table) || table->needs_scout ||
+	    2 * expected_wait(table) >= query->patience) {
+		if (table->needs_scout)
+			take_as_scout(table, query);
 		pay_towards(table);
 		return false;
 	}
@@ -383,23 +435,9 @@ bool ib_at_table_park(struct ib_at_path_query *query, const struct ib_at_port_st
 		table->park_limit = jiffies + query->patience / 2;
 	if (list_empty(&table->parked))
 		release_soon(table->tables);
+	park_until_at_most(table, table->park_limit);
 	list_add_tail(&query->parked, &table->parked);
 	return true;
-}
-
-/*
- * The SA has answered a query that the table is queued behind. When a whole cluster starts a job,
- * that queue is long, and queries that were sent now would only follow the table in it.
- */
-static void park_longer(struct table *table)
-{
-	unsigned int size = table->tables->port->info->size.value;
-	unsigned long until = jiffies + usecs_to_jiffies(ib_at_table_wait_us(size));
-
-	if (time_after(until, table->park_limit))
-		until = table->park_limit;
-	if (is_parking(table) && time_after(until, table->park_until))
-		table->park_until = until;
 }
 
 /* A query has ended, by whatever means. An answer of its own is newer than the table's. */
@@ -410,14 +448,17 @@ void ib_at_table_query_ended(struct ib_at_path_query *query)
 	struct table *table;
 
 	list_del_init(&query->parked);
+	for_each_table(table, query->shared.port->tables) {
+		if (table->scout != query)
+			continue;
+		table->scout = NULL;
+		park_until_at_most(table, jiffies + building_time(table));
+	}
 	if (!query->shared.answer || query->from_table || !fits_a_table(&key, &query->shared.sgid))
 		return;
 	key.options = query->path->options;
 	table = table_find(query->shared.port, &key);
-	if (!table)
-		return;
-	park_longer(table);
-	slot = ib_at_path_set_find(&table->paths, key.peer.gid.global.interface_id);
+	slot = table ? ib_at_path_set_find(&table->paths, key.peer.gid.global.interface_id) : NULL;
 	if (slot)
 		slot->superseded = true;
 }

@@ -77,3 +77,16 @@ events_are() {
 	done <"/tmp/events.$1"
 	equal "${events[*]}" "$3"
 }
+
+# bond HOST: its ib0 and ib1 become bond0, which is down and has no address.
+bond() {
+	batch "$1" <<-EOF
+		link add bond0 type bond mode active-backup miimon 100 primary ib0
+		address flush dev ib0
+		address flush dev ib1
+		link set ib0 down
+		link set ib1 down
+		link set ib0 master bond0
+		link set ib1 master bond0
+	EOF
+}

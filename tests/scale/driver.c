@@ -16,6 +16,7 @@
 #include "module.h"
 
 #define DLID_AT		40
+#define LINK_TO_LID_AT	4
 #define TABLES		20
 /* Of each kind, in turn; the median is shown. */
 #define FAILOVERS	5
@@ -35,6 +36,17 @@ static void find_lid(unsigned int host)
 {
 	module_fill_path(sa_prepare(), guid_of(hosts), guid_of(host), 1);
 	sa_send((struct query){ .done = lid_found, .host = host });
+}
+
+static void switch_found(const struct query *query, const struct umad_sa_packet *reply)
+{
+	switch_lid = reply->data[LINK_TO_LID_AT] << 8 | reply->data[LINK_TO_LID_AT + 1];
+}
+
+static void find_switch(unsigned int host)
+{
+	sa_fill_by_lid(sa_prepare(), UMAD_SA_ATTR_LINK_REC, lids[host]);
+	sa_send((struct query){ .done = switch_found });
 }
 
 static void ask_table(unsigned int host)
@@ -159,6 +171,7 @@ int main(int argc, char **argv)
 	sa_open(atoi(argv[2]));
 	sa_wait_until_idle();
 	singles = sa_for_each_host(find_lid, hosts);
+	sa_for_each_host(find_switch, 1);
 	if (argc > 3) {
 		print_counts();
 		return 0;

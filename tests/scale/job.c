@@ -3,19 +3,17 @@
  * What hosts ask the SA when a job starts, with the stock kernel or with the local service.
  *
  * A host that is sent ARP needs a path for its reply, so IPoIB asks for one to each client that
- * came to it first. The SA has no QoS, and each port knows the subnet's size from earlier.
+ * came to it first. The SA has no QoS, and what each port knows of it has expired.
  */
 
-#include <endian.h>
 #include <err.h>
+#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "job.h"
 #include "module.h"
 
 #define FIRST_TCP_PORT	5000
-#define LINK_TO_LID_AT	4
 
 enum path { ABSENT, PARKED, ASKED, CACHED };
 
@@ -34,7 +32,8 @@ enum path { ABSENT, PARKED, ASKED, CACHED };
  * @table: where its table is
  * @parked: its misses that wait for that
  * @park_until: when they go singly instead
- * @round_trip: the time that its latest query took
+ * @needs_scout: its next miss is sent, and decides how long the others wait
+ * @scout: the peer of that query
  */
 struct player {
 	unsigned int host;
@@ -50,7 +49,8 @@ struct player {
 	enum path table;
 	unsigned int parked;
 	double park_until;
-	double round_trip;
+	bool needs_scout;
+	unsigned int scout;
 };
 
 static const struct job *job;
@@ -70,22 +70,15 @@ static void aside_done(const struct query *query, const struct umad_sa_packet *r
 	players[query->host].open--;
 }
 
-static double table_wait(void)
-{
-	return module_table_wait_us(subnet_size) / 1e6;
-}
-
 static void path_done(const struct query *query, const struct umad_sa_packet *reply)
 {
 	struct player *player = &players[query->host];
-	double time = now();
 
 	player->open--;
 	player->awaited--;
 	player->paths[query->peer] = CACHED;
-	player->round_trip = time - query->sent_at;
-	if (time < player->park_until && player->park_until < time + table_wait())
-		player->park_until = time + table_wait();
+	if (query->peer == player->scout && !player->needs_scout && isinf(player->park_until))
+		player->park_until = now() + module_table_wait_us(subnet_size) / 1e6;
 }
 
 static void table_done(const struct query *query, const struct umad_sa_packet *reply)
@@ -95,31 +88,30 @@ static void table_done(const struct query *query, const struct umad_sa_packet *r
 	players[query->host].parked = 0;
 }
 
-static void fill_by_lid(uint16_t attribute, uint16_t lid)
+static void park_anew(struct player *player)
 {
-	struct umad_sa_packet *mad = sa_prepare();
-
-	mad->mad_hdr.method = UMAD_METHOD_GET;
-	mad->mad_hdr.attr_id = htobe16(attribute);
-	mad->comp_mask = htobe64(1);
-	memcpy(mad->data, &lid, sizeof(lid));
+	player->park_until = INFINITY;
+	player->needs_scout = true;
 }
 
-/* The QoS claim, the port's link and its switch, one after another. */
-static void info_done(const struct query *query, const struct umad_sa_packet *reply)
+static void size_done(const struct query *query, const struct umad_sa_packet *reply)
 {
 	struct player *player = &players[query->host];
-	uint16_t lid;
 
 	player->open--;
-	if (be16toh(reply->mad_hdr.attr_id) == UMAD_ATTR_CLASS_PORT_INFO) {
-		fill_by_lid(UMAD_SA_ATTR_LINK_REC, htobe16(lids[player->host]));
-		ask(player, 0, info_done);
-	} else {
-		memcpy(&lid, reply->data + LINK_TO_LID_AT, sizeof(lid));
-		fill_by_lid(UMAD_SA_ATTR_SWITCH_INFO_REC, lid);
-		ask(player, 0, aside_done);
-	}
+	module_fill_path(sa_prepare(), guid_of(player->host), 0, 0);
+	ask(player, 0, table_done);
+	if (now() < player->park_until)
+		park_anew(player);
+}
+
+/* A port remembers its switch's LID. The driver asks about one switch for all. */
+static void ask_size(struct player *player)
+{
+	sa_fill_by_lid(sa_prepare(), UMAD_SA_ATTR_SWITCH_INFO_REC, switch_lid);
+	ask(player, 0, size_done);
+	player->table = ASKED;
+	park_anew(player);
 }
 
 static void ask_path(struct player *player, unsigned int peer, unsigned int tcp_port)
@@ -130,6 +122,15 @@ static void ask_path(struct player *player, unsigned int peer, unsigned int tcp_
 	ask(player, peer, path_done);
 }
 
+static void ask_singly(struct player *player, unsigned int peer)
+{
+	if (player->needs_scout)
+		player->scout = peer;
+	player->needs_scout = false;
+	player->paid++;
+	ask_path(player, peer, 0);
+}
+
 static void ask_service(struct player *player, unsigned int peer, unsigned int tcp_port)
 {
 	enum path path = player->table == CACHED ? CACHED : player->paths[peer];
@@ -137,7 +138,7 @@ static void ask_service(struct player *player, unsigned int peer, unsigned int t
 
 	if (!player->paid) {
 		module_fill_claim(sa_prepare());
-		ask(player, 0, info_done);
+		ask(player, 0, aside_done);
 	}
 	if (step != STEP_ASK && player->audits) {
 		player->audits--;
@@ -146,28 +147,25 @@ static void ask_service(struct player *player, unsigned int peer, unsigned int t
 	}
 	if (step != STEP_ASK)
 		return;
-	if (player->paid == player->price && player->table == ABSENT) {
-		player->table = ASKED;
-		player->park_until = now() + player->round_trip + table_wait();
-		module_fill_path(sa_prepare(), guid_of(player->host), 0, 0);
-		ask(player, 0, table_done);
-	}
-	if (now() < player->park_until) {
+	if (player->paid == player->price && player->table == ABSENT)
+		ask_size(player);
+	if (now() < player->park_until && !player->needs_scout) {
 		player->paths[peer] = PARKED;
 		player->parked++;
 	} else {
-		player->paid++;
-		ask_path(player, peer, 0);
+		ask_singly(player, peer);
 	}
 }
 
-static void release_parked(struct player *player)
+/* One if a scout is needed, and all once their time is up. */
+static void release_parked(struct player *player, double time)
 {
-	for (unsigned int peer = 0; player->parked; peer++) {
+	for (unsigned int peer = 0;
+	     player->parked && (player->needs_scout || time >= player->park_until); peer++) {
 		if (player->paths[peer] != PARKED)
 			continue;
 		player->parked--;
-		ask_path(player, peer, 0);
+		ask_singly(player, peer);
 	}
 }
 
@@ -204,8 +202,7 @@ static enum progress step(void)
 	for (unsigned int i = 0; i < job->together && first_playing + i < player_count; i++) {
 		struct player *player = &players[first_playing + i];
 
-		if (player->parked && time >= player->park_until)
-			release_parked(player);
+		release_parked(player, time);
 		if (!has_more(player) || (job->in_turn && (player->awaited || player->parked)))
 			continue;
 		begin_next(player);

@@ -48,6 +48,7 @@ struct waits {
 
 unsigned int hosts;
 unsigned int *lids;
+unsigned int switch_lid;
 
 static struct queue queues[2];
 static struct pending *prepared;
@@ -154,6 +155,16 @@ void sa_send(struct query query)
 	queue->last = prepared;
 	sent++;
 	fill_window(queue);
+}
+
+/* For a record that begins with its LID. */
+void sa_fill_by_lid(struct umad_sa_packet *mad, unsigned int attribute, unsigned int lid)
+{
+	mad->mad_hdr.method = UMAD_METHOD_GET;
+	mad->mad_hdr.attr_id = htobe16(attribute);
+	mad->comp_mask = htobe64(1);
+	mad->data[0] = lid >> 8;
+	mad->data[1] = lid;
 }
 
 /* IPoIB's broadcast group, or the one for 224.0.0.1, which its first member creates. */

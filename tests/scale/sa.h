@@ -29,6 +29,7 @@ enum progress { BUSY, WAITING, DONE };
 /* Hosts are numbered from 0. The driver's own port is the one after the last. */
 extern unsigned int hosts;
 extern unsigned int *lids;
+extern unsigned int switch_lid;
 
 static inline uint64_t guid_of(unsigned int host)
 {
@@ -39,6 +40,7 @@ double now(void);
 void sa_open(int sm_pid);
 struct umad_sa_packet *sa_prepare(void);
 void sa_send(struct query query);
+void sa_fill_by_lid(struct umad_sa_packet *mad, unsigned int attribute, unsigned int lid);
 void sa_fill_join(struct umad_sa_packet *mad, unsigned int host, bool all_hosts, bool leave);
 unsigned int sa_open_queries(void);
 struct result sa_play(enum progress (*step)(void), bool bystander);

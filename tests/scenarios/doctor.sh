@@ -346,15 +346,7 @@ test_ports_on_one_fabric_have_flux_across_ip_subnets() {
 }
 
 test_bond_says_whether_it_could_fail_over() {
-	batch rails <<-EOF
-		link add bond0 type bond mode active-backup miimon 100 primary ib0
-		address flush dev ib0
-		address flush dev ib1
-		link set ib0 down
-		link set ib1 down
-		link set ib0 master bond0
-		link set ib1 master bond0
-	EOF
+	bond rails
 	arp_settings
 	up rails bond0 192.0.2.12/24
 	eventually 30 has_carrier rails ib0

@@ -78,6 +78,16 @@ test_misses_wait_for_a_table_behind_a_long_queue_that_moves() {
 	cost_the_price 200 345
 }
 
+test_misses_wait_for_a_table_behind_other_hosts_queries() {
+	sleep 61
+	sa_reset
+	ctl sa delay 500
+	job 2000
+	has ok=2000
+	equal "$(tables a)" 1
+	cost_the_price 200 350
+}
+
 test_earlier_table_earns_no_credit() {
 	sleep 120
 	ctl event a 1 reregister

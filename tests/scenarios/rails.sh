@@ -71,15 +71,7 @@ test_rail_needs_no_working_interface() {
 }
 
 test_bond_across_two_subnets_cannot_fail_over() {
-	batch a <<-EOF
-		link add bond0 type bond mode active-backup miimon 100 primary ib0
-		address flush dev ib0
-		address flush dev ib1
-		link set ib0 down
-		link set ib1 down
-		link set ib0 master bond0
-		link set ib1 master bond0
-	EOF
+	bond a
 	up a bond0 192.0.2.1/24
 	sleep 5
 	finds warning:no-failover:bond0 a
