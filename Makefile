@@ -13,7 +13,7 @@ SEED := 1
 KERNEL := debug
 
 .PHONY: all module tools guest clean demo shell test test-deep test-all bench bench-scale stress
-.PHONY: coverage
+.PHONY: coverage release-check
 
 all: module tools
 
@@ -60,5 +60,8 @@ bench:
 
 bench-scale:
 	@tests/scale/run $(HOSTS)
+
+release-check:
+	@tests/harness/release-check $(STEPS)
 
 include packaging/install.mk
