@@ -22,22 +22,20 @@ setup() {
 	printf '%-46s %-26s %-26s %s\n' '' Stock ibacm ib_at
 }
 
+from_empty_cache() {
+	flush h1
+	sleep 1
+	sa_reset
+	"$@"
+}
+
 # race TITLE FUNCTION [ARGUMENT...]: it sets RESULT, under each service with an empty cache.
 race() {
-	local results=() SERVICE RESULT
+	local results=() service RESULT
 
-	for SERVICE in stock ibacm ib_at; do
-		case $SERVICE in
-		ibacm) ibacm_start "${SERVED[@]}" ;;
-		ib_at) param local_service 1 ;;
-		esac
-		flush h1
-		sleep 1
-		sa_reset
-		"${@:2}"
+	for service in stock ibacm ib_at; do
+		under $service "${SERVED[*]}" from_empty_cache "${@:2}"
 		results+=("$RESULT")
-		[[ $SERVICE != ibacm ]] || ibacm_stop
-		param local_service 0
 	done
 	printf '%-46s %-26s %-26s %s\n' "$1" "${results[@]}"
 }

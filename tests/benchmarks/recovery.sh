@@ -49,22 +49,21 @@ rescue() {
 	[[ $DOWN_S ]] || wait "$REQUEST"
 }
 
-# race TITLE EVENT [BEFORE]: the connection has been idle for a minute, and then BEFORE has run.
+# time_recovery EVENT [BEFORE]: the connection has been idle for a minute, and then BEFORE has run.
+time_recovery() {
+	service_up
+	sleep 60
+	${2-}
+	recovery $PATIENCE_S "$1"
+}
+
+# race TITLE EVENT [BEFORE]
 race() {
 	local results=() service
 
 	for service in stock ibacm ib_at; do
-		case $service in
-		ibacm) ibacm_start client ;;
-		ib_at) param local_service 1 ;;
-		esac
-		service_up
-		sleep 60
-		${3-}
-		recovery $PATIENCE_S "$2"
+		under $service client time_recovery "${@:2}"
 		results+=("${DOWN_S:-over $PATIENCE_S}")
-		[[ $service != ibacm ]] || ibacm_stop
-		param local_service 0
 		rescue
 		service_down
 	done

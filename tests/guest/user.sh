@@ -36,6 +36,18 @@ ibacm_start() {
 	sleep 5
 }
 
+# under stock|ibacm|ib_at 'HCA...' COMMAND...: run it with that local service for those HCAs.
+under() {
+	# shellcheck disable=SC2086
+	case $1 in
+	ibacm) ibacm_start $2 ;;
+	ib_at) param local_service 1 ;;
+	esac
+	"${@:3}"
+	[[ $1 != ibacm ]] || ibacm_stop
+	param local_service 0
+}
+
 # Of NETLINK_RDMA, in the local service's group.
 has_path_listener() { awk '$2 == 20 && $4 == 4 { found = 1 } END { exit !found }' /proc/1/net/netlink; }
 
