@@ -11,6 +11,7 @@
 
 setup() {
 	user_verbs
+	without_audits
 	# A passive endpoint of libfabric looks this name up.
 	echo '127.0.0.1 localhost' >/etc/hosts
 	ctl add hca a 1
