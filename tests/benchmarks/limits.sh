@@ -96,7 +96,7 @@ bench_many_namespaces() {
 	ctl sa only a 1
 	ctl sa drop 100
 	stall_during 'All hear that the SA is silent' \
-		refuses sa-silent a path gid "$(gid_of b)" fresh timeout 5000
+		refuses sa-silent a path gid "$(gid_of b)" dev ib0 fresh timeout 5000
 	contains "$(</tmp/events)" sa-silent
 	kill $monitor
 	ctl sa clear
