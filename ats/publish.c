@@ -513,7 +513,8 @@ static void publish_work(struct work_struct *work)
 	delay = max_t(long, publisher->renew_at - jiffies, 0);
 	if (retry || ret)
 		delay = delay ? min_t(long, delay, IB_AT_ATS_RETRY) : IB_AT_ATS_RETRY;
-	awaits_turn = ret != -ENOMEM && publishing(publisher) && test_bit(RESYNC, &publisher->flags);
+	awaits_turn = ret != -ENOMEM && publishing(publisher) &&
+		      test_bit(RESYNC, &publisher->flags);
 	if (awaits_turn)
 		delay = min(delay, resync_wait(publisher));
 	spin_lock_bh(&publisher->lock);

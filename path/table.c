@@ -343,9 +343,11 @@ static void releaser_work(struct work_struct *work)
 	rcu_read_lock();
 	spin_lock_bh(&tables->port->lock);
 	for_each_table(table, tables) {
-		for (; left && !list_empty(&table->parked) &&
-		       (table->needs_scout || !is_parking(table)); left--)
+		while (left && !list_empty(&table->parked) &&
+		       (table->needs_scout || !is_parking(table))) {
 			release_one(table);
+			left--;
+		}
 		if (!list_empty(&table->parked))
 			next = min_t(long, next,
 				     left && is_parking(table) ? table->park_until - jiffies : 0);

@@ -59,9 +59,10 @@ static void show_prices(struct result singles)
 {
 	double single_ms = 1000 * singles.cpu_seconds / singles.queries;
 
-	table_ms = 1000 * sa_for_each_host(ask_table, TABLES).cpu_seconds / TABLES;
-	printf("\n%u hosts: a single query takes OpenSM %.3f ms, and a table %.1f ms, or one query for every %.0f ports\n",
-	       hosts, single_ms, table_ms, size * single_ms / table_ms);
+	table_ms = 1000 * sa_ask_for_hosts(ask_table, TABLES).cpu_seconds / TABLES;
+	printf("\n%u hosts: a single query takes OpenSM %.3f ms, ", hosts, single_ms);
+	printf("and a table %.1f ms, or one query for every %.0f ports\n",
+	       table_ms, size * single_ms / table_ms);
 	printf("%-46s %-7s %9s %9s %9s %9s\n", "", "", "queries", "CPU s", "path ms", "join ms");
 }
 
@@ -170,8 +171,8 @@ int main(int argc, char **argv)
 		err(1, "calloc");
 	sa_open(atoi(argv[2]));
 	sa_wait_until_idle();
-	singles = sa_for_each_host(find_lid, hosts);
-	sa_for_each_host(find_switch, 1);
+	singles = sa_ask_for_hosts(find_lid, hosts);
+	sa_ask_for_hosts(find_switch, 1);
 	if (argc > 3) {
 		print_counts();
 		return 0;

@@ -110,8 +110,8 @@ struct failover failover_play(enum publishing how, bool whole)
 	began = now();
 	played.result = sa_play(step, true);
 
-	sa_for_each_host(leave, hosts);
-	sa_for_each_host(withdraw, publishers);
+	sa_ask_for_hosts(leave, hosts);
+	sa_ask_for_hosts(withdraw, publishers);
 	sa_wait_until_idle();
 	free(order);
 	return played;

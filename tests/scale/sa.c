@@ -146,7 +146,7 @@ static void fill_window(struct queue *queue)
 
 void sa_send(struct query query)
 {
-	uint8_t method = prepared->mad.mad_hdr.method;
+	__u8 method = prepared->mad.mad_hdr.method;
 	struct queue *queue = &queues[method == UMAD_METHOD_SET || method == UMAD_SA_METHOD_DELETE];
 
 	prepared->query = query;
@@ -170,11 +170,11 @@ void sa_fill_by_lid(struct umad_sa_packet *mad, unsigned int attribute, unsigned
 /* IPoIB's broadcast group, or the one for 224.0.0.1, which its first member creates. */
 void sa_fill_join(struct umad_sa_packet *mad, unsigned int host, bool all_hosts, bool leave)
 {
-	const uint64_t mgid[] = { htobe64(0xff12401bffff0000), htobe64(all_hosts ? 1 : ~0U) };
-	const uint64_t gid[] = { htobe64(0xfe80ULL << 48), htobe64(guid_of(host)) };
+	const __be64 mgid[] = { htobe64(0xff12401bffff0000), htobe64(all_hosts ? 1 : ~0U) };
+	const __be64 gid[] = { htobe64(0xfe80ULL << 48), htobe64(guid_of(host)) };
 	struct umad_sa_mcmember_record *record = (void *)mad->data;
-	uint64_t mask = UMAD_SA_MCM_COMP_MASK_MGID | UMAD_SA_MCM_COMP_MASK_PORT_GID |
-			UMAD_SA_MCM_COMP_MASK_PKEY | UMAD_SA_MCM_COMP_MASK_JOIN_STATE;
+	__u64 mask = UMAD_SA_MCM_COMP_MASK_MGID | UMAD_SA_MCM_COMP_MASK_PORT_GID |
+		     UMAD_SA_MCM_COMP_MASK_PKEY | UMAD_SA_MCM_COMP_MASK_JOIN_STATE;
 
 	if (all_hosts && !leave)
 		mask |= UMAD_SA_MCM_COMP_MASK_QKEY | UMAD_SA_MCM_COMP_MASK_TCLASS |
@@ -303,7 +303,7 @@ static enum progress each_step(void)
 }
 
 /* Has @ask send something for each of the first @count hosts, a few at a time. */
-struct result sa_for_each_host(void (*ask)(unsigned int host), unsigned int count)
+struct result sa_ask_for_hosts(void (*ask)(unsigned int host), unsigned int count)
 {
 	each_ask = ask;
 	each_next = 0;

@@ -45,6 +45,6 @@ void sa_fill_join(struct umad_sa_packet *mad, unsigned int host, bool all_hosts,
 unsigned int sa_open_queries(void);
 struct result sa_play(enum progress (*step)(void), bool bystander);
 void sa_wait_until_idle(void);
-struct result sa_for_each_host(void (*ask)(unsigned int host), unsigned int count);
+struct result sa_ask_for_hosts(void (*ask)(unsigned int host), unsigned int count);
 
 #endif

@@ -80,7 +80,7 @@ static char *next_line(struct cursor *cursor, bool sheet)
 	for (; *at; at++) {
 		bool ends = *at == '\n' || (*at == '\r' && at[1] != '\n');
 
-		/* In mid-cell it stands for inches. Two in a quoted cell close it and open it again. */
+		/* A quote in mid-cell means inches. Two in a quoted cell close and reopen it. */
 		if (sheet && *at == '"' && (quoted || may_open))
 			quoted = !quoted;
 		else if (*at != ' ')
