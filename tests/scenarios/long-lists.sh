@@ -23,11 +23,11 @@ setup() {
 	equal "$(</proc/sys/net/ipv4/neigh/default/gc_thresh3)" 1024
 }
 
-# hosts COUNT: every third is dead.
+# hosts COUNT: every third is dead. None is 10.0.0.0, which Linux before 5.14 takes for a broadcast.
 hosts() {
 	awk -v count="$1" 'BEGIN {
 		for (i = 0; i < count; i++) {
-			n = i % 3 == 2 ? 4096 + dead++ : living++
+			n = i % 3 == 2 ? 4096 + dead++ : ++living
 			printf "10.0.%d.%d\n", n / 256, n % 256
 		}
 	}' >/tmp/hosts
