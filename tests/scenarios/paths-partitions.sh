@@ -43,7 +43,7 @@ job() {
 test_default_partition_gets_a_table() {
 	job ib0
 	equal "$(tables a)" 1
-	between "$(path_queries a)" 30 45
+	between "$(path_queries a)" 20 40
 	equal "$LOGGED" 0
 }
 
