@@ -61,10 +61,13 @@ test_slow_sa_is_asked_once_for_waves_of_routes() {
 	cold delay 1700
 	ulp a run way=cm dst=192.0.2.2 count=1000
 	has ok=1000
+	between "$(sa_queries a)" 2 7
 	sleep 1
+	sa_reset
 	ulp a run way=cm dst=192.0.2.2 count=1000
 	has ok=1000
-	between "$(sa_queries a)" 2 7
+	# The burst can keep b from the one CPU until its probe is overdue, and the SA is asked too.
+	between "$(sa_queries a)" 0 1
 }
 
 test_service_holds_routes_past_the_kernels_own_two_seconds() {
