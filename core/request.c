@@ -488,6 +488,12 @@ unsigned long ib_at_started(const struct ib_at_attempt *attempt)
 	return attempt->pending ? attempt->pending->started : jiffies;
 }
 
+/* In jiffies. Subtracting ib_at_started() would wrap if the clock ticked during a first try. */
+unsigned long ib_at_waited(const struct ib_at_attempt *attempt)
+{
+	return attempt->pending ? jiffies - attempt->pending->started : 0;
+}
+
 /* With no @queue, the waiter only keeps something until an attempt no longer wants it. */
 void ib_at_waiter_add(struct ib_at_attempt *attempt, struct ib_at_waiter *waiter,
 		      struct ib_at_wait_queue *queue, void (*release)(struct ib_at_waiter *waiter))

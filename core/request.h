@@ -182,6 +182,7 @@ int ib_at_fail(struct ib_at_attempt *attempt, enum ib_at_reason reason);
 int ib_at_defer(struct ib_at_attempt *attempt, enum ib_at_reason if_expired);
 bool ib_at_reached(struct ib_at_attempt *attempt, unsigned long time);
 unsigned long ib_at_started(const struct ib_at_attempt *attempt);
+unsigned long ib_at_waited(const struct ib_at_attempt *attempt);
 
 void ib_at_waiter_add(struct ib_at_attempt *attempt, struct ib_at_waiter *waiter,
 		      struct ib_at_wait_queue *queue, void (*release)(struct ib_at_waiter *waiter));

@@ -51,6 +51,7 @@ EXPORT_SYMBOL_GPL(ib_at_sa_reply_read_path);
 EXPORT_SYMBOL_GPL(ib_at_sa_unpack_path);
 EXPORT_SYMBOL_GPL(ib_at_stage_name);
 EXPORT_SYMBOL_GPL(ib_at_started);
+EXPORT_SYMBOL_GPL(ib_at_waited);
 EXPORT_SYMBOL_GPL(ib_at_submit_refuse);
 EXPORT_SYMBOL_GPL(ib_at_submit_slowly);
 EXPORT_SYMBOL_GPL(ib_at_tree_add);

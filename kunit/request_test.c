@@ -316,6 +316,16 @@ static void attempt_sets_its_own_alarm(struct kunit *test)
 	KUNIT_EXPECT_GE(test, jiffies - start, HZ / 2);
 }
 
+static void first_try_has_not_waited_across_a_tick(struct kunit *test)
+{
+	const struct ib_at_attempt first_try = {};
+	unsigned long end = jiffies + HZ / 5, waited = 0;
+
+	while (time_before(jiffies, end))
+		waited |= ib_at_waited(&first_try);
+	KUNIT_EXPECT_EQ(test, waited, 0UL);
+}
+
 static void wake_work(struct work_struct *work)
 {
 	decide(container_of(work, struct probe, work), DEFER);
@@ -853,6 +863,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(always_callback_is_for_success_only),
 	KUNIT_CASE(deadline),
 	KUNIT_CASE(attempt_sets_its_own_alarm),
+	KUNIT_CASE(first_try_has_not_waited_across_a_tick),
 	KUNIT_CASE(wake_during_submit_keeps_the_alarm),
 	KUNIT_CASE(cancel_idle),
 	KUNIT_CASE(cancel_before_the_callback),

@@ -235,7 +235,7 @@ bool ib_at_sa_silent_for(struct ib_at_attempt *attempt, const struct ib_at_sa *s
 		return false;
 	ib_at_reached(attempt, jiffies + IB_AT_OUTAGE_AFTER - silence);
 	return ib_at_reached(attempt, started + timeout - min_t(long, timeout / 4, PROBE_MARGIN)) &&
-	       silence > (jiffies - started) / 2;
+	       silence > ib_at_waited(attempt) / 2;
 }
 
 /* Report sa-busy if the query waited in our queue or the SA's, while others were answered. */
