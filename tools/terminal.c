@@ -58,14 +58,22 @@ void print_wrapped(const char *text, size_t column, size_t indent)
 	puts(text);
 }
 
-/* Once the command has run for a second or two, and then once a second. */
+static double seconds_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec + now.tv_nsec / 1e9;
+}
+
+/* From a second after the first call, and then once a second. */
 void progress_show(const char *what, size_t done, size_t all)
 {
-	static time_t due;
-	time_t now = time(NULL);
+	static double due;
+	double now = seconds_now();
 
 	if (!due)
-		due = now + 2;
+		due = now + 1;
 	if (done == all)
 		progress_clear();
 	if (now < due || done == all || !isatty(STDERR_FILENO))
