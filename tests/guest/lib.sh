@@ -262,4 +262,7 @@ teardown() {
 	done
 	unload ib_fabric
 	rm -rf /tmp/*
+	# These are for all namespaces together, so the next scenario would inherit them.
+	echo 512 >/proc/sys/net/ipv4/neigh/default/gc_thresh2
+	echo 1024 >/proc/sys/net/ipv4/neigh/default/gc_thresh3
 }

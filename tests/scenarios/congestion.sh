@@ -346,6 +346,39 @@ test_silent_sa_gets_ever_fewer_sends_and_eight_posted_mads() {
 	between "$(counter sa_posted)" 1 8
 }
 
+# A whole cluster would send these at the moment when the SA returns.
+test_sa_that_returns_gets_no_refresh_that_it_has_missed() {
+	local silent_s
+
+	for silent_s in 2 30; do
+		cold
+		ulp a run way=gid dgid=$PORT1 peers=60 count=60
+		sleep 46
+		ctl sa drop 100
+		ulp a run way=gid dgid=$PORT1 peers=60 count=60 no_confirm=1
+		has cached=60
+		sleep $silent_s
+		ctl sa drop 0
+		sa_reset
+		eventually 200 sa_is_heard
+		sleep 10
+		equal "$(path_queries a) $(sa_queries a)" '0 1'
+	done
+}
+
+test_next_hit_repeats_a_refresh_that_was_lost() {
+	cold
+	answers a path 192.0.2.2
+	sleep 46
+	ctl sa drop 100
+	gives cached=true a path 192.0.2.2
+	ctl sa drop 0
+	sleep 3
+	gives cached=true a path 192.0.2.2
+	sleep 15
+	gives cached=true a path 192.0.2.2
+}
+
 test_misses_go_back_at_once_after_four_seconds_of_silence() {
 	cold drop 100
 	rises service_back_timeout 1 ulp a run way=cm dst=192.0.2.2 timeout=500
