@@ -360,16 +360,14 @@ static enum ib_at_sharing share(struct lookup *lookup, bool as_it_stands)
 	struct ib_at_port *port = question->state->port;
 	enum ib_at_sharing sharing;
 
+	/* Also for a plain question: in an outage it is too late to find out for the others. */
+	if (READ_ONCE(port->info->qos.value) == IB_AT_QOS_UNKNOWN)
+		ib_at_info_prefetch(question->state, question->for_service);
 	if (!as_it_stands)
 		lookup->is_unlisted = ib_at_share_unlisted(port, &question->key.options);
 	ib_at_options_make_plain(&plain);
-	if (as_it_stands || plain.has == question->key.options.has) {
-		/* Other services may be asked for in an outage, when it is too late to find out. */
-		if (READ_ONCE(port->info->qos.value) == IB_AT_QOS_UNKNOWN)
-			ib_at_info_prefetch(question->state, question->for_service);
-		return IB_AT_SHARING_NO;
-	}
-	if (ib_at_path_query_has_joined(lookup->attempt, question))
+	if (as_it_stands || plain.has == question->key.options.has ||
+	    ib_at_path_query_has_joined(lookup->attempt, question))
 		return IB_AT_SHARING_NO;
 
 	sharing = ib_at_info_sharing(lookup->attempt, question->state);

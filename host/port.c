@@ -234,6 +234,18 @@ bool ib_at_port_confirm_gid(struct ib_at_port *port, u16 index, const union ib_g
 	return false;
 }
 
+/* Call @visit under RCU for each InfiniBand port. */
+void ib_at_ports_each(void (*visit)(struct ib_at_port *port))
+{
+	struct ib_at_port *port;
+
+	rcu_read_lock();
+	ib_at_for_each_port(port)
+		if (!port->omni_path)
+			visit(port);
+	rcu_read_unlock();
+}
+
 /* The host's value of an &enum ib_at_stat, with what its ports count for themselves. */
 u64 ib_at_host_stat(unsigned int stat)
 {

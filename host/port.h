@@ -205,6 +205,7 @@ bool ib_at_port_expects_gid(const union ib_gid *gid);
 bool ib_at_port_expects_netdev(const struct net_device *dev);
 struct ib_at_port *ib_at_port_by_number(u32 ibdev_index, u32 num);
 bool ib_at_port_confirm_gid(struct ib_at_port *port, u16 index, const union ib_gid *gid);
+void ib_at_ports_each(void (*visit)(struct ib_at_port *port));
 u64 ib_at_host_stat(unsigned int stat);
 
 int ib_at_ports_init(const struct ib_at_port_ops *ops);

@@ -23,15 +23,9 @@ static int start_error;
 static bool unloading;
 
 /* So that the first burst of queries finds the QoS claim and the subnet's size known. */
-static void prefetch_all(void)
+static void prefetch_info(struct ib_at_port *port)
 {
-	struct ib_at_port *port;
-
-	rcu_read_lock();
-	ib_at_for_each_port(port)
-		if (!port->omni_path)
-			ib_at_info_prefetch(rcu_dereference(port->state), true);
-	rcu_read_unlock();
+	ib_at_info_prefetch(rcu_dereference(port->state), true);
 }
 
 static int try_start(void)
@@ -39,7 +33,7 @@ static int try_start(void)
 	int ret = ib_at_service_start();
 
 	if (!ret)
-		prefetch_all();
+		ib_at_ports_each(prefetch_info);
 	/* A retry that fails as the last try did is not logged again. */
 	if (ret == start_error)
 		return ret;

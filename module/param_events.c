@@ -15,17 +15,6 @@ static void window_changed(struct ib_at_port *port)
 	ib_at_sa_window_changed(port->sa);
 }
 
-static void each_port(void (*visit)(struct ib_at_port *port))
-{
-	struct ib_at_port *port;
-
-	rcu_read_lock();
-	ib_at_for_each_port(port)
-		if (!port->omni_path)
-			visit(port);
-	rcu_read_unlock();
-}
-
 static int param_changed(const void *param)
 {
 	if (param == &ib_at_params.local_service)
@@ -37,11 +26,11 @@ static int param_changed(const void *param)
 	} else if (param == &ib_at_params.ats_publish || param == &ib_at_params.ats_lease_s) {
 		ib_at_publishers_each(ib_at_publisher_resync);
 	} else if (param == &ib_at_params.sa_window) {
-		each_port(window_changed);
+		ib_at_ports_each(window_changed);
 	} else if (param == &ib_at_params.qos_service_ids) {
-		each_port(ib_at_audits_restart);
+		ib_at_ports_each(ib_at_audits_restart);
 	} else if (param == &ib_at_params.path_audit_s) {
-		each_port(ib_at_audits_reschedule);
+		ib_at_ports_each(ib_at_audits_reschedule);
 	}
 	return 0;
 }

@@ -69,19 +69,17 @@ static void port_invalidate(struct ib_at_port *port)
 
 static bool port_changed(struct ib_at_port *port, const struct ib_at_port_state *state)
 {
-	/* The other ports of the subnet hear the same, and IPoIB's joins are to go first. */
-	bool only_sm = state->gens.valid_from != state->gens.latest;
-
-	if (!only_sm)
-		port_invalidate(port);
 	ib_at_audits_restart(port);
 	ib_at_ats_policy_expire(port->ats_policy);
-	if (only_sm)
+	if (state->gens.valid_from != state->gens.latest) {
+		/* Only the SM has changed. Every port hears that, and IPoIB's joins go first. */
 		ib_at_publisher_resync_in_turn(port->publisher, state);
-	else
+	} else {
+		port_invalidate(port);
 		ib_at_publisher_resync(port->publisher);
-	if (!only_sm && READ_ONCE(ib_at_params.local_service))
-		ib_at_info_prefetch(state, true);
+		if (READ_ONCE(ib_at_params.local_service))
+			ib_at_info_prefetch(state, true);
+	}
 	return ib_at_sa_resume(port->sa, state);
 }
 

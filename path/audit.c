@@ -6,8 +6,8 @@
  * the SA is asked the question that the cache used, and then the caller's again:
  *
  * What comes of it                              The cause             The port
- * --------------------------------------------  --------------------  -------------------------
- * the caller's question gets different SLs      the routing engine    stops using the cache
+ * --------------------------------------------  --------------------  ------------------------
+ * the caller's question gets different SLs      the routing engine    asks for each connection
  * the two questions get different answers       a QoS rule            stops sharing
  * a table's record differed, as did the last    the SA's tables       stops using tables
  * a table's record differed                     probably a change     drops its tables
@@ -27,8 +27,6 @@
 #define SL_REPEATS	12
 /* After so many equal SLs, a watch takes another for a change of policy for this long. */
 #define STEADY_FOR	(60 * HZ)
-/* As for a refresh. */
-#define AUDIT_SENDS	5
 #define ALL_FIELDS	(~(ib_sa_comp_mask)0)
 
 enum step {
@@ -176,6 +174,8 @@ static void sl_set_steady(struct auditor *auditor)
 
 static void audit_ask(struct auditor *auditor, enum step step, long delay)
 {
+	struct ib_at_sa_effort *effort = &auditor->query.effort;
+
 	lockdep_assert_held(&auditor->port->lock);
 
 	auditor->step = step;
@@ -183,6 +183,9 @@ static void audit_ask(struct auditor *auditor, enum step step, long delay)
 	auditor->asked = auditor->audit.key;
 	if (step == ASKING_SHARED)
 		auditor->asked.options = auditor->audit.shared;
+	/* Any other hit will do for a first question, but a difference is worth pursuing. */
+	effort->once = step == ASKING_EXACT;
+	effort->resend_until = effort->once ? 0 : jiffies + msecs_to_jiffies(IB_AT_GIVE_UP_MS) ?: 1;
 	if (delay > 0)
 		ib_at_sa_submit_later(&auditor->query, delay);
 	else
@@ -199,7 +202,10 @@ static void audit_end(struct auditor *auditor)
 	ib_at_wake_up(&auditor->waiters);
 }
 
-/* @differs is what has differed so far. Another SL proves nothing until it has been repeated. */
+/*
+ * @differs is what has differed so far. If that is the SL, the SA may be drawing one for each
+ * query, and only many equal answers rule that out.
+ */
 static void ask_again(struct auditor *auditor, ib_sa_comp_mask differs)
 {
 	struct audit *audit = &auditor->audit;
@@ -464,7 +470,7 @@ struct ib_at_auditor *ib_at_auditor_create(struct ib_at_port *port)
 	auditor->port = port;
 	ib_at_wait_queue_init(&auditor->waiters);
 	ib_at_sa_query_init(&auditor->query, port->sa, &audit_ops);
-	auditor->query.effort = (struct ib_at_sa_effort){ IB_AT_SA_REFRESH, AUDIT_SENDS };
+	auditor->query.effort.class = IB_AT_SA_REFRESH;
 	return &auditor->public;
 }
 

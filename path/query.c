@@ -67,6 +67,8 @@ static void query_store(struct ib_at_path_query *query)
 	/* A port's first questions are asked in full, before it knows that they can share. */
 	if (ib_at_has_no_qos(state) && !repeats_question(query))
 		ib_at_options_make_plain(&query->path->options);
+	else if (query->key.options.has)
+		ib_at_info_recheck_qos(state, shared->for_service);
 	ib_at_peer_learn(state, query->peer, query->path, &shared->sgid, shared->trusted,
 			 query->from_table);
 	rcu_read_unlock();

@@ -65,6 +65,7 @@ static void enqueue(struct ib_at_sa_query *query)
 	WRITE_ONCE(query->sends, 0);
 	WRITE_ONCE(query->busy, false);
 	query->losses = 0;
+	query->seq = query->sa->seq;
 	query->sa->open[query->effort.class]++;
 	list_add_tail(&query->node, &query->sa->queues[query->effort.class]);
 }
@@ -155,6 +156,10 @@ static bool advance_one(struct ib_at_sa *sa)
 		query = next_for_window(sa);
 		if (!query)
 			return false;
+		if (ib_at_query_is_left_over(query)) {
+			set_timer(query, 0);
+			return true;
+		}
 		list_add_tail(&query->window_node, &sa->window);
 		sa->in_window++;
 	}
@@ -378,7 +383,7 @@ static bool timer_step(struct ib_at_sa *sa, struct ib_at_sa_query **given_up)
 			sa->timeouts = 0;
 		}
 	} else if (query && !time_is_after_jiffies64((u64)query->timer.expires)) {
-		if (ib_at_query_is_spent(query))
+		if (ib_at_query_is_spent(query) || ib_at_query_is_left_over(query))
 			*given_up = query;
 		else
 			send_timed(sa, query);
@@ -420,6 +425,8 @@ static void timer_work(struct work_struct *work)
 
 static void end_silence(struct ib_at_sa *sa, const struct ib_at_sa_query *answered)
 {
+	if (sa->outage_reported || sa->timeouts)
+		sa->recovered_seq = ++sa->seq;
 	if (sa->outage_reported || shows_pace(sa, answered))
 		restart_timeouts(sa);
 	if (sa->outage_reported)

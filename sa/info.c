@@ -165,8 +165,12 @@ static void qos_done(struct ib_at_sa_query *query, struct ib_at_sa_reply *reply)
 	if (info->stopped)
 		goto unlock;
 	if (lost && ++info->qos.failures < QOS_TRIES) {
-		fact_ask(&info->qos);
-		goto unlock;
+		/* Once there is a value, the next request that needs a newer one asks again. */
+		if (info->qos.value == IB_AT_QOS_UNKNOWN)
+			fact_ask(&info->qos);
+		else
+			WRITE_ONCE(info->qos.asking, false);
+		goto wake;
 	}
 
 	rcu_read_lock();
@@ -176,6 +180,7 @@ static void qos_done(struct ib_at_sa_query *query, struct ib_at_sa_reply *reply)
 	if (info->size.generation != state->gens.latest && ib_at_may_use_tables(state))
 		ib_at_info_ask_size(state, query->effort.for_service);
 	rcu_read_unlock();
+wake:
 	ib_at_wake_up(&info->qos_waiters);
 unlock:
 	spin_unlock_bh(&info->port->lock);
@@ -184,7 +189,7 @@ unlock:
 /* It is sent once, so that qos_done() sees each loss. */
 static void qos_ask(struct ib_at_sa_info *info, enum ib_at_sa_class class, bool for_service)
 {
-	struct ib_at_sa_effort effort = { class, .max_sends = 1, .for_service = for_service };
+	struct ib_at_sa_effort effort = { class, .once = true, .for_service = for_service };
 	struct ib_at_sa_fact *qos = &info->qos;
 
 	lockdep_assert_held(&info->port->lock);
@@ -206,6 +211,18 @@ void ib_at_info_prefetch(const struct ib_at_port_state *state, bool for_service)
 	spin_lock_bh(&info->port->lock);
 	qos_ask(info, IB_AT_SA_REFRESH, for_service);
 	spin_unlock_bh(&info->port->lock);
+}
+
+/*
+ * A service's own path has come. If the SA has given up its QoS, that can spare only later
+ * queries, so the question has not gone ahead of this one. Under the port's lock.
+ */
+void ib_at_info_recheck_qos(const struct ib_at_port_state *state, bool for_service)
+{
+	struct ib_at_sa_info *info = state->port->info;
+
+	if (!ib_at_last_had_no_qos(info->port) && !ib_at_fact_is_young(&info->qos, state, 4))
+		qos_ask(info, IB_AT_SA_REFRESH, for_service);
 }
 
 /* Returns false without memory. */
@@ -244,8 +261,6 @@ enum ib_at_sharing ib_at_info_sharing(struct ib_at_attempt *attempt,
 	spin_lock_bh(&info->port->lock);
 	if (!ib_at_last_had_no_qos(info->port)) {
 		sharing = IB_AT_SHARING_NO;
-		if (!qos_is_current(attempt, state))
-			qos_ask(info, IB_AT_SA_REFRESH, for_service);
 	} else if (qos_is_current(attempt, state)) {
 		if (time_before(info->qos.time, ib_at_started(attempt)))
 			qos_ask(info, IB_AT_SA_REFRESH, for_service);

@@ -153,6 +153,7 @@ static inline bool ib_at_may_use_tables(const struct ib_at_port_state *state)
 enum ib_at_sharing ib_at_info_sharing(struct ib_at_attempt *attempt,
 				      const struct ib_at_port_state *state);
 void ib_at_info_prefetch(const struct ib_at_port_state *state, bool for_service);
+void ib_at_info_recheck_qos(const struct ib_at_port_state *state, bool for_service);
 bool ib_at_info_ask_size(const struct ib_at_port_state *state, bool for_service);
 void ib_at_info_expire(struct ib_at_sa_info *info);
 

@@ -20,8 +20,18 @@ bool ib_at_query_is_spent(const struct ib_at_sa_query *query)
 	const struct ib_at_sa_effort *effort = &query->effort;
 
 	return query->cancelled || is_optional(query) || query == &query->sa->watchdog ||
-	       (effort->max_sends && query->sends >= effort->max_sends) ||
+	       (effort->once && query->sends) ||
 	       (effort->resend_until && time_after_eq(jiffies, effort->resend_until));
+}
+
+/*
+ * A refresh that waited while the SA did not answer is dropped. Every host of the subnet has
+ * some, and all would send them at the moment when the SA returns.
+ */
+bool ib_at_query_is_left_over(const struct ib_at_sa_query *query)
+{
+	return query->effort.class == IB_AT_SA_REFRESH && query->effort.once && !query->sends &&
+	       query->seq < query->sa->recovered_seq;
 }
 
 /*

@@ -15,8 +15,8 @@
 #define UPKEEP_GAP_MS	1000U
 /* The longest wait while somebody misses the SA: two tries before an outage is declared. */
 #define POLL_GAP_MS	(IB_AT_OUTAGE_MS / 2)
-/* The kernel resends a lost query after a tenth of its caller's time-out, often 2 s. */
-#define LOST_GAP_MS	200U
+/* The kernel resends a lost query after a tenth of its caller's time-out, at least 1 s in tree. */
+#define LOST_GAP_MS	100U
 /* Some stacks allow a port 16 outstanding SA MADs, and IPoIB needs its share. */
 #define FEW_MADS	8U
 
@@ -38,6 +38,7 @@
  * @answered_seq: the highest such number that has been answered
  * @path_seq: the same for path queries
  * @watchdog_seq: the same for @watchdog
+ * @recovered_seq: a number that was taken when the SA last answered after a time-out
  * @rtt: the SA's round trip
  * @round_trip_us: its mean; read without the lock
  * @silent_since: since when the SA has owed us a reply, or 0; likewise
@@ -67,6 +68,7 @@ struct ib_at_sa {
 	u64 answered_seq;
 	u64 path_seq;
 	u64 watchdog_seq;
+	u64 recovered_seq;
 	struct ib_at_rtt rtt;
 	unsigned int round_trip_us;
 	unsigned long silent_since;
@@ -114,6 +116,7 @@ static inline bool shows_pace(struct ib_at_sa *sa, const struct ib_at_sa_query *
 
 /* All under the client's lock. */
 bool ib_at_query_is_spent(const struct ib_at_sa_query *query);
+bool ib_at_query_is_left_over(const struct ib_at_sa_query *query);
 struct ib_at_sa_query *ib_at_first_overtaken(struct ib_at_sa *sa);
 unsigned long ib_at_next_timeout(struct ib_at_sa *sa);
 long ib_at_resend_delay(const struct ib_at_sa *sa, const struct ib_at_sa_query *query);

@@ -5,8 +5,6 @@
 
 #include "sa/shared_query.h"
 
-/* At gaps that double from 1 s, these fill the last quarter of a path's default life. */
-#define REFRESH_SENDS	5
 /* A stale path is taken so long before a deadline, which leaves a slow peer time to confirm it. */
 #define PROBE_MARGIN	(HZ / 20)
 #define NO_WAITER	IB_AT_SA_OPTIONAL
@@ -102,18 +100,17 @@ static enum ib_at_sa_class least_patient_waiter(const struct ib_at_shared_query 
 	return class;
 }
 
-/* With no waiter left, the reply to what was sent is still heard and cached. */
+/* With no waiter it is not resent, but the reply to what was sent is heard and cached. */
 static void update_effort(struct ib_at_shared_query *shared)
 {
 	enum ib_at_sa_class class = least_patient_waiter(shared);
 	struct ib_at_sa_effort effort = {
 		.class = min_t(u8, class, shared->refresh ? IB_AT_SA_REFRESH : IB_AT_SA_BACKGROUND),
+		.once = class == NO_WAITER,
 		.for_service = shared->for_service,
 		.resend_until = shared->resend_until,
 	};
 
-	if (class == NO_WAITER)
-		effort.max_sends = shared->refresh ? REFRESH_SENDS : 1;
 	ib_at_sa_set_effort(&shared->query, effort);
 }
 

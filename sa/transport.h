@@ -41,7 +41,7 @@ struct ib_at_sa_query_ops {
  * @IB_AT_SA_URGENT: a ULP waits for a path. It needs a place in the window only in an outage.
  * @IB_AT_SA_CALLER: anybody else waits, or a ULP waits for something else
  * @IB_AT_SA_LEASE: the publisher
- * @IB_AT_SA_REFRESH: a cache
+ * @IB_AT_SA_REFRESH: a cache, whose next hit would ask again
  * @IB_AT_SA_BACKGROUND: a background request, or nobody any more
  * @IB_AT_SA_OPTIONAL: an SA may take long over it or ignore it, and still be well. So it
  *	goes beside the window, is sent once, and is given up after its longest gap.
@@ -60,14 +60,14 @@ enum ib_at_sa_class {
 /**
  * struct ib_at_sa_effort - how much an answer is wanted
  * @class: an &enum ib_at_sa_class
- * @max_sends: after so many, only listen; 0 for no limit
+ * @once: after its first send, only listen
  * @for_service: its sends count as a cost of the local service
  * @max_gap_ms: the longest wait before a resend; 0 for what suits its class
  * @resend_until: after this time in jiffies, only listen; 0 for no limit
  */
 struct ib_at_sa_effort {
 	u8 class;
-	u8 max_sends;
+	bool once;
 	bool for_service;
 	unsigned int max_gap_ms;
 	unsigned long resend_until;
@@ -93,7 +93,8 @@ enum ib_at_sa_query_state {
  * @listeners: its posted MADs, oldest first
  * @effort: how much it is wanted
  * @sent_at: the time of its latest send
- * @seq: the number of its latest send, among the port's
+ * @seq: the number of its latest send among the port's; before that, of the port's latest
+ *	when it was queued
  * @sends: how many since the port last changed
  * @losses: how many of those were lost beside an SA that answers others
  * @state: an &enum ib_at_sa_query_state

@@ -220,7 +220,7 @@ test_paced_queries_to_an_sa_that_sheds_are_seldom_resent() {
 	between "$(path_queries a)" 41 120
 }
 
-test_query_that_is_known_to_get_lost_is_resent_five_times_a_second() {
+test_query_that_is_known_to_get_lost_is_resent_ten_times_a_second() {
 	cold drop 100
 	# Only a query with a traffic class is dropped.
 	ctl sa only a 1 attr 0x35 mask 0x400
@@ -229,7 +229,7 @@ test_query_that_is_known_to_get_lost_is_resent_five_times_a_second() {
 	sleep 1
 	sa_reset
 	sleep 2
-	between "$(path_queries a)" 8 10
+	between "$(path_queries a)" 16 20
 	ctl sa clear
 	ulp a finish
 	has ok=1
@@ -360,8 +360,7 @@ test_sa_that_returns_gets_no_refresh_that_it_has_missed() {
 		sleep $silent_s
 		ctl sa drop 0
 		sa_reset
-		eventually 200 sa_is_heard
-		sleep 10
+		sleep 60
 		equal "$(path_queries a) $(sa_queries a)" '0 1'
 	done
 }

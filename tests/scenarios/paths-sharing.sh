@@ -167,7 +167,9 @@ test_qos_that_is_switched_off_is_noticed_too() {
 	qos FALSE
 	sleep 61
 	ulp a run $B service=$((TCP + 1001)) services=2 count=2
+	# The claim is asked for once those have been answered.
+	sleep 0.1
 	sa_reset
 	ulp a run $B service=4000 services=50 count=50
-	equal "$(path_queries a)" 0
+	equal "$(path_queries a)" 1
 }
