@@ -39,7 +39,6 @@ installed_under() {
 	zcat -f "$1"/share/man/man8/ibat.8* | cmp - $CLONE/tools/ibat.8
 	cmp "$1/share/bash-completion/completions/ibat" $CLONE/tools/ibat.bash
 	cmp "$1/share/ib_at/alerts.yml" $CLONE/packaging/alerts.yml
-	fails systemctl is-enabled ibat-metrics.timer
 	prints '' sh -c 'systemd-analyze verify --man=no ibat-metrics.timer ibat-metrics.service 2>&1'
 	cmp "$1/include/ib_at/ib_at_netlink.h" $CLONE/uapi/ib_at_netlink.h
 	equal "$(pkg-config --modversion ib_at)" "$(version)"

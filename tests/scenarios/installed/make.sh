@@ -9,6 +9,7 @@ test_a_clone_installs_with_make() {
 	# Debug information is slow to make under emulation.
 	make -C $CLONE "-j$(nproc)" CONFIG_DEBUG_INFO= install
 	installed_under /usr/local
+	fails systemctl is-enabled ibat-metrics.timer
 	cmp /usr/local/share/doc/ib_at/modprobe.conf $CLONE/packaging/modprobe.conf
 	cmp /usr/local/share/doc/ib_at/CHANGELOG.md $CLONE/CHANGELOG.md
 	equal "$(systemctl is-enabled ib_at)" disabled

@@ -10,6 +10,7 @@ test_the_packages_install_through_dkms() {
 	dkms_has "$(version)"
 	fails test -e /sys/module/ib_at
 	installed_under /usr
+	fails systemctl is-enabled ibat-metrics.timer
 	cmp /usr/share/doc/ib-at-dkms/examples/modprobe.conf $CLONE/packaging/modprobe.conf
 	cmp /usr/share/doc/ib-at-dkms/CHANGELOG.md $CLONE/CHANGELOG.md
 }
