@@ -157,6 +157,8 @@ static bool advance_one(struct ib_at_sa *sa)
 		if (!query)
 			return false;
 		if (ib_at_query_is_left_over(query)) {
+			/* As if its one send were lost, so nobody can take it back as unsent. */
+			WRITE_ONCE(query->sends, 1);
 			set_timer(query, 0);
 			return true;
 		}
@@ -383,7 +385,7 @@ static bool timer_step(struct ib_at_sa *sa, struct ib_at_sa_query **given_up)
 			sa->timeouts = 0;
 		}
 	} else if (query && !time_is_after_jiffies64((u64)query->timer.expires)) {
-		if (ib_at_query_is_spent(query) || ib_at_query_is_left_over(query))
+		if (ib_at_query_is_spent(query))
 			*given_up = query;
 		else
 			send_timed(sa, query);
@@ -489,7 +491,8 @@ unsigned long ib_at_sa_silence(const struct ib_at_sa *sa)
 {
 	unsigned long since = READ_ONCE(sa->silent_since);
 
-	return since ? jiffies - since : 0;
+	/* The two reads may be reordered, and another CPU may begin the silence between them. */
+	return since ? max_t(long, jiffies - since, 0) : 0;
 }
 
 /* The mean; 0 if this SA has not answered yet. */

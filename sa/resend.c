@@ -30,7 +30,7 @@ bool ib_at_query_is_spent(const struct ib_at_sa_query *query)
  */
 bool ib_at_query_is_left_over(const struct ib_at_sa_query *query)
 {
-	return query->effort.class == IB_AT_SA_REFRESH && query->effort.once && !query->sends &&
+	return query->effort.class == IB_AT_SA_REFRESH && query->effort.once &&
 	       query->seq < query->sa->recovered_seq;
 }
 

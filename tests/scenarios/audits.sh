@@ -109,6 +109,18 @@ test_one_connection_beside_a_busy_service_is_right_within_ten_seconds() {
 	routes 5 service=4420
 }
 
+test_audit_that_awaits_its_time_outlasts_a_slow_reply() {
+	begin 0
+	steadily 4 service=1000
+	routes 0 service=4420
+	ctl sa only a 1
+	ctl sa delay 200
+	ulp a run way=gid dgid=fe80::2:c904:0:1
+	ctl sa clear
+	sleep 10
+	audits_found sharing
+}
+
 test_finding_lasts_until_an_sm_event_a_flush_or_a_new_list() {
 	local ending
 
