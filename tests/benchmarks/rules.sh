@@ -163,6 +163,12 @@ bench_lossy_sa() {
 	LOSS=5 bounded '5% of SA packets are lost: 1,000 peers at once' 'sa lose 5' "${ALL[@]}"
 }
 
+bench_slow_and_lossy_sa() {
+	needs 1000 dense
+	LOSS=20 bounded 'The SA takes 1 s, and 20% of requests are lost: 8 peers at once' \
+		'sa delay 1000,sa drop 20' "${TO_PORTS[@]}" peers=8 count=8
+}
+
 end_the_loss_soon() {
 	{
 		sleep 0.1
