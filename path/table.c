@@ -421,7 +421,8 @@ bool ib_at_table_park(struct ib_at_path_query *query, const struct ib_at_port_st
 		return false;
 	if (table->step == IDLE)
 		table_consider(table, state, query->shared.for_service);
-	if (table->step != IDLE && query->patience == IB_AT_NO_HURRY) {
+	/* The scout is sent even so, or an observing service would foresee too few queries. */
+	if (table->step != IDLE && query->patience == IB_AT_NO_HURRY && !table->needs_scout) {
 		list_add_tail(&query->parked, &table->unhurried);
 		return true;
 	}

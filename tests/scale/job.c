@@ -3,7 +3,7 @@
  * What hosts ask the SA when a job starts, with the stock kernel or with the local service.
  *
  * A host that is sent ARP needs a path for its reply, so IPoIB asks for one to each client that
- * came to it first. The SA has no QoS, and what each port knows of it has expired.
+ * came to it first. The SA has no QoS, and what each port knows of it is from a former SM.
  */
 
 #include <err.h>
@@ -114,6 +114,16 @@ static void ask_size(struct player *player)
 	park_anew(player);
 }
 
+static void ask_about_sa(struct player *player)
+{
+	module_fill_claim(sa_prepare());
+	ask(player, 0, aside_done);
+	sa_fill_by_lid(sa_prepare(), UMAD_SA_ATTR_LINK_REC, lids[player->host]);
+	ask(player, 0, aside_done);
+	sa_fill_by_lid(sa_prepare(), UMAD_SA_ATTR_SWITCH_INFO_REC, switch_lid);
+	ask(player, 0, aside_done);
+}
+
 static void ask_path(struct player *player, unsigned int peer, unsigned int tcp_port)
 {
 	module_fill_path(sa_prepare(), guid_of(player->host), guid_of(peer), tcp_port);
@@ -136,10 +146,8 @@ static void ask_service(struct player *player, unsigned int peer, unsigned int t
 	enum path path = player->table == CACHED ? CACHED : player->paths[peer];
 	enum step step = module_decide(path == CACHED, path != ABSENT);
 
-	if (!player->paid) {
-		module_fill_claim(sa_prepare());
-		ask(player, 0, aside_done);
-	}
+	if (!player->paid)
+		ask_about_sa(player);
 	if (step != STEP_ASK && player->audits) {
 		player->audits--;
 		module_fill_path(sa_prepare(), guid_of(player->host), guid_of(peer), tcp_port);
