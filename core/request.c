@@ -295,6 +295,13 @@ static void pending_work(struct work_struct *work)
 	pending_put(pending);
 }
 
+/* The first jiffy may be all but over, so it does not count. */
+static void pending_start_clock(struct ib_at_pending *pending, unsigned long time)
+{
+	pending->started = time;
+	pending->deadline = time + 1 + msecs_to_jiffies(ib_at_timeout_ms(&pending->desc));
+}
+
 static struct ib_at_pending *pending_alloc(struct ib_at_req *req, const struct ib_at_req_desc *desc)
 {
 	struct ib_at_pending *pending =
@@ -308,9 +315,8 @@ static struct ib_at_pending *pending_alloc(struct ib_at_req *req, const struct i
 	pending->lock = req_lock(req);
 	pending->req = req;
 	pending->on_port.queue = NULL;
-	pending->started = jiffies;
-	pending->deadline = pending->started + msecs_to_jiffies(ib_at_timeout_ms(desc));
 	pending->desc = *desc;
+	pending_start_clock(pending, jiffies);
 	pending->desc.args = memcpy(pending->args, desc->args, desc->args_size);
 	if (desc->opts) {
 		pending->opts = *desc->opts;
@@ -418,8 +424,7 @@ void ib_at_start_over(struct ib_at_attempt *attempt, unsigned long time)
 
 	list_for_each_entry(waiter, &pending->waiters, node)
 		waiter->wanted = false;
-	pending->started = time;
-	pending->deadline = time + msecs_to_jiffies(ib_at_timeout_ms(&pending->desc));
+	pending_start_clock(pending, time);
 	attempt->wake_at = pending->deadline;
 	attempt->expired = false;
 }

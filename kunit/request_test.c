@@ -305,6 +305,22 @@ static void deadline(struct kunit *test)
 	expect_total(test, probe, 1);
 }
 
+static void tick_does_not_use_up_a_time_out(struct kunit *test)
+{
+	struct probe *probe = probe_new(test, DEFER, 0);
+	unsigned long start = jiffies;
+
+	probe->desc.timeout_ms = 1;
+	if (submit(probe) == -EINPROGRESS) {
+		while (jiffies == start)
+			cpu_relax();
+		decide(probe, DEFER);
+		await(test, &probe->called);
+	}
+	KUNIT_EXPECT_GE(test, jiffies - start, 2UL);
+	ib_at_cancel(&probe->req);
+}
+
 static void attempt_sets_its_own_alarm(struct kunit *test)
 {
 	struct probe *probe = probe_new(test, DEFER, 0);
@@ -862,6 +878,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(failed_later),
 	KUNIT_CASE(always_callback_is_for_success_only),
 	KUNIT_CASE(deadline),
+	KUNIT_CASE(tick_does_not_use_up_a_time_out),
 	KUNIT_CASE(attempt_sets_its_own_alarm),
 	KUNIT_CASE(first_try_has_not_waited_across_a_tick),
 	KUNIT_CASE(wake_during_submit_keeps_the_alarm),
