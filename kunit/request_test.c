@@ -312,7 +312,7 @@ static void tick_does_not_use_up_a_time_out(struct kunit *test)
 
 	probe->desc.timeout_ms = 1;
 	if (submit(probe) == -EINPROGRESS) {
-		while (jiffies == start)
+		while (!time_after(jiffies, start))
 			cpu_relax();
 		decide(probe, DEFER);
 		await(test, &probe->called);
