@@ -65,12 +65,22 @@ test_bond_finds_a_path_where_the_default_partition_has_none() {
 	eventually 30 gives "dlid=$(lid_of a)" d path 192.0.2.1 fresh
 }
 
+# The doctor warns of a spare port that has yet to join its group.
+bond_and_slaves_have_carrier() {
+	local name
+
+	for name in bond0 ib0 ib1; do
+		eventually 30 has_carrier d $name
+	done
+}
+
 test_doctor_checks_the_bond_in_that_partition_and_its_advice_works() {
+	bond_and_slaves_have_carrier
 	finds warning:stale-multicast:bond0 d 192.0.2.1
 	contains "$ANSWER" 'is a full member of 0x800a'
 	ip -n d link delete bond0
 	make_bond
-	eventually 30 has_carrier d bond0
+	bond_and_slaves_have_carrier
 	healthy d
 }
 
