@@ -91,6 +91,9 @@ static void query_send(struct ib_at_sa *sa, struct ib_at_sa_query *query, bool s
 		start_silence(sa);
 	else if (!sa->silent_since && !oldest_sent(sa) && !is_optional(query))
 		restart_timeouts(sa);
+	/* The next time-out will resend this query, so it must count from this send. */
+	if (is_path(query) && list_empty(&sa->sent_paths))
+		sa->quiet_since = jiffies;
 
 	if (is_optional(query)) {
 		set_timer(query, msecs_to_jiffies(max_gap_ms(query)));

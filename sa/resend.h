@@ -42,7 +42,7 @@
  * @rtt: the SA's round trip
  * @round_trip_us: its mean; read without the lock
  * @silent_since: since when the SA has owed us a reply, or 0; likewise
- * @quiet_since: the time of the latest reply or time-out, or of the first send after them
+ * @quiet_since: the time of the latest reply or time-out, or of the first send or path query since
  * @heard_at: when the SA last answered
  * @outage_reported: the present silence has been announced as an outage
  * @timeouts: how many there were since the latest reply, or since the outage began

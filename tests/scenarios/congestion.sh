@@ -327,6 +327,20 @@ test_one_lost_query_is_no_lasting_silence() {
 	sa_is_heard
 }
 
+test_new_query_is_not_resent_for_the_silence_that_another_met() {
+	cold drop 100
+	# The service asks for ClassPortInfo when it starts, and next after a second.
+	param local_service 0
+	flush a
+	param local_service 1
+	sleep 0.3
+	ctl sa drop 0
+	ctl sa delay 15
+	ulp a run way=gid "dgid=$PORT1"
+	has ok=1
+	equal "$(path_queries a)" 1
+}
+
 test_silent_sa_gets_ever_fewer_sends_and_eight_posted_mads() {
 	local sent
 
