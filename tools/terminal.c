@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "clock.h"
 #include "terminal.h"
 
 /* For one that does not know its size, as on a serial line. */
@@ -58,27 +58,19 @@ void print_wrapped(const char *text, size_t column, size_t indent)
 	puts(text);
 }
 
-static double seconds_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec + now.tv_nsec / 1e9;
-}
-
 /* From a second after the first call, and then once a second. */
 void progress_show(const char *what, size_t done, size_t all)
 {
-	static double due;
-	double now = seconds_now();
+	static uint64_t due;
+	uint64_t now = now_us();
 
 	if (!due)
-		due = now + 1;
+		due = now + USEC_PER_SEC;
 	if (done == all)
 		progress_clear();
 	if (now < due || done == all || !isatty(STDERR_FILENO))
 		return;
-	due = now + 1;
+	due = now + USEC_PER_SEC;
 	progress_clear();
 	progress_width = fprintf(stderr, "%s: %zu of %zu", what, done, all);
 }

@@ -2,9 +2,9 @@
 /* An SA's round trip and loss, and when it counts as slow or lossy. */
 
 #include <stdlib.h>
-#include <time.h>
 
 #include "ask.h"
+#include "clock.h"
 #include "doctor/report.h"
 #include "doctor/sa_health.h"
 #include "ib_at_netlink.h"
@@ -20,14 +20,6 @@
 #define MOST_SAMPLES	24
 /* The module resends a query after 0.3 s at the earliest, less its jitter. */
 #define RESENT_US	200000
-
-uint64_t now_us(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000ULL + now.tv_nsec / 1000;
-}
 
 static int ascending(const void *a, const void *b)
 {

@@ -14,7 +14,6 @@ struct sa_health {
 	uint64_t round_trip_us;
 };
 
-uint64_t now_us(void);
 uint64_t median(uint64_t *values, unsigned int count);
 struct json_object *sa_health_measure(struct sa_health *health, const struct in6_addr *gid,
 				      const struct options *options);

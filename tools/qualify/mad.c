@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "doctor/sa_health.h"
+#include "clock.h"
 #include "output.h"
 #include "qualify/mad.h"
 

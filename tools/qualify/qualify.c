@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "clock.h"
 #include "doctor/report.h"
-#include "doctor/sa_health.h"
 #include "fatal.h"
 #include "gid.h"
 #include "ib_at_netlink.h"
