@@ -185,7 +185,9 @@ static void audit_ask(struct auditor *auditor, enum step step, long delay)
 		auditor->asked.options = auditor->audit.shared;
 	/* Any other hit will do for a first question, but a difference is worth pursuing. */
 	effort->once = step == ASKING_EXACT;
-	effort->resend_until = effort->once ? 0 : jiffies + msecs_to_jiffies(IB_AT_GIVE_UP_MS) ?: 1;
+	effort->resend_until = 0;
+	if (!effort->once)
+		effort->resend_until = jiffies + msecs_to_jiffies(IB_AT_GIVE_UP_MS) ?: 1;
 	if (delay > 0)
 		ib_at_sa_submit_later(&auditor->query, delay);
 	else

@@ -214,8 +214,9 @@ void ib_at_info_prefetch(const struct ib_at_port_state *state, bool for_service)
 }
 
 /*
- * A service's own path has come. If the SA has given up its QoS, that can spare only later
- * queries, so the question has not gone ahead of this one. Under the port's lock.
+ * Under QoS, ask whether the SA still has it. This is called once the path for a service has
+ * come, and not before: the answer can only save later queries, and on a slow SA it would delay
+ * that path. Under the port's lock.
  */
 void ib_at_info_recheck_qos(const struct ib_at_port_state *state, bool for_service)
 {
