@@ -387,7 +387,7 @@ static void recv_handler(struct ib_mad_agent *agent, struct ib_mad_send_buf *buf
 	ib_at_rtt_sample(&prober->rtt, us);
 	ib_at_histogram_add(&port->stats.probe_round_trip, us);
 	if (probe->phase == SENT)
-		count_delay(prober, probe, max(ib_at_sa_round_trip_us(port->sa), QUICK_US));
+		count_delay(prober, probe, max(ib_at_sa_answer_us(port->sa), QUICK_US));
 	probe->peer->ignored = 0;
 	if (answer_is_outdated(probe)) {
 		probe_set_phase(prober, probe, ABANDONED);

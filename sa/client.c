@@ -504,6 +504,16 @@ unsigned int ib_at_sa_round_trip_us(const struct ib_at_sa *sa)
 	return READ_ONCE(sa->round_trip_us);
 }
 
+/*
+ * How long the latest answer took, counted from the answer before it if that came after the send.
+ * Unlike the round trip, this leaves out the wait behind our own queries, so a burst that is
+ * over does not make the SA look slow.
+ */
+unsigned int ib_at_sa_answer_us(const struct ib_at_sa *sa)
+{
+	return READ_ONCE(sa->answer_us);
+}
+
 /* A request has done without the silent SA. See soon whether it is back. */
 void ib_at_sa_poll(struct ib_at_sa *sa)
 {
@@ -571,6 +581,7 @@ bool ib_at_sa_resume(struct ib_at_sa *sa, const struct ib_at_port_state *state)
 	/* This may be another SA. An outage goes on until it answers, unless the port is down. */
 	sa->rtt = (struct ib_at_rtt){};
 	WRITE_ONCE(sa->round_trip_us, 0);
+	WRITE_ONCE(sa->answer_us, 0);
 	restart_timeouts(sa);
 	if (!usable) {
 		WRITE_ONCE(sa->silent_since, 0);

@@ -41,6 +41,8 @@
  * @recovered_seq: a number that was taken when the SA last answered after a time-out
  * @rtt: the SA's round trip
  * @round_trip_us: its mean; read without the lock
+ * @replied_at: when the latest query was answered
+ * @answer_us: see ib_at_sa_answer_us(); read without the lock
  * @silent_since: since when the SA has owed us a reply, or 0; likewise
  * @quiet_since: the time of the latest reply or time-out, or of the first send or path query since
  * @heard_at: when the SA last answered
@@ -71,6 +73,8 @@ struct ib_at_sa {
 	u64 recovered_seq;
 	struct ib_at_rtt rtt;
 	unsigned int round_trip_us;
+	ktime_t replied_at;
+	unsigned int answer_us;
 	unsigned long silent_since;
 	unsigned long quiet_since;
 	unsigned long heard_at;

@@ -225,6 +225,13 @@ bench_slow_peers() {
 		"${ALL[@]}"
 }
 
+# Too few for a table, so the first job is one long burst of single queries.
+bench_slow_peers_in_turn() {
+	needs 4000 split
+	BEFORE='know 300 1' bounded '300 known peers answer probes in 1 ms, in turn' \
+		'probes delay 1' "${TO_PORTS[@]}" peers=300 count=300 serial=1
+}
+
 start_slow_peers() { ulp h1 start "${TO_PORTS[@]}" peers=3999 count=3999; }
 
 bench_quick_peer_behind_slow_ones() {
