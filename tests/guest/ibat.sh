@@ -108,6 +108,16 @@ path_queries() { sa_count "$1" "${2:-1}" 0x35 '' 0x800; }
 # sa_queries HCA: those, and the ClassPortInfo queries that go with them.
 sa_queries() { echo $(($(path_queries "$1") + $(sa_count "$1" 1 0x01))); }
 
+# How many of one port's posted queries have not left yet, while the SA answers none.
+# From Linux 6.17, ib_core holds back all but 128 until some of those have ended.
+held_back() {
+	local major minor _ posted
+
+	IFS=. read -r major minor _ </proc/sys/kernel/osrelease
+	posted=$(counter sa_posted)
+	echo $((major * 100 + minor >= 617 && posted > 128 ? posted - 128 : 0))
+}
+
 # tables HCA: of those, the queries for every port.
 tables() { sa_count "$1" 1 0x35 0x12; }
 

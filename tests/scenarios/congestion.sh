@@ -246,6 +246,17 @@ test_burst_that_is_lost_is_resent_once_and_leaves_no_mad_posted() {
 	eventually 1 counter_is sa_posted 0
 }
 
+# From Linux 6.17, those queries fill all of ib_core's slots.
+test_lost_burst_that_nobody_waits_for_holds_up_no_later_query() {
+	cold drop 100
+	ulp a run way=gid dgid=fe80::2:c905:1:0 peers=500 count=500 timeout=20
+	has failed=500
+	ctl sa drop 0
+	ulp a run way=gid dgid=$PORT1 timeout=1000
+	has ok=1
+	eventually 3 counter_is sa_posted 0
+}
+
 test_waiting_in_our_own_queue_is_not_called_silence() {
 	cold delay 100
 	# shellcheck disable=SC2046
@@ -342,12 +353,13 @@ test_new_query_is_not_resent_for_the_silence_that_another_met() {
 }
 
 test_silent_sa_gets_ever_fewer_sends_and_eight_posted_mads() {
-	local sent
+	local sent held
 
 	cold drop 100
 	ulp a start way=gid dgid=fe80::2:c905:1:0 peers=500 count=500 timeout=600000
+	held=$(held_back)
 	sleep 5
-	between "$(sa_queries a)" 500 512
+	between "$(sa_queries a)" $((500 - held)) 512
 	between "$(counter sa_posted)" 1 8
 	sent=$(sa_queries a)
 	sleep 40

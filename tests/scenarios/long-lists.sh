@@ -44,7 +44,8 @@ beside() {
 		between "$(pinned)" 0 384
 		ip -n c neigh flush dev ib0
 		ip -n d neigh flush dev ib0
-		ulp c run way=cm dst=192.0.2.4
+		# ib_core can miss a quick ARP reply, and then finds it only at this time-out.
+		ulp c run way=cm dst=192.0.2.4 timeout=1000
 		has ok=1
 		on c ping -qc1 -W1 192.0.2.4 >/dev/null
 		sleep 1
@@ -92,14 +93,20 @@ test_look_up_that_gives_up_leaves_rdma_cm_its_retries() {
 	done
 }
 
-test_several_users_share_one_part_of_the_table() {
+# It ends when all have, since they may finish in any order.
+four_users_resolve_dead_hosts() {
 	local user
 
-	sleep 60
 	for user in 1 2 3 4; do
 		on a setpriv --reuid 100$user ibat resolve "10.0.10$user.[0-255]" timeout 1000 \
 			2>/tmp/errors.$user &
 	done
+	wait
+}
+
+test_several_users_share_one_part_of_the_table() {
+	sleep 60
+	four_users_resolve_dead_hosts &
 	sleep 0.5
 	between "$(pinned)" 128 128
 	answers a resolve 10.0.0.1 timeout 100

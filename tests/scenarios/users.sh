@@ -100,7 +100,7 @@ test_a_false_claim_fails_no_neighbour() {
 
 # Registering a family waits for every request of generic netlink, even if it then fails.
 test_listing_behind_a_slow_notifier_stalls_no_other_family() {
-	local start
+	local start refusal
 
 	ulp a slow timeout=10000
 	ip -n a address add 192.0.2.70/24 dev ib0
@@ -109,7 +109,9 @@ test_listing_behind_a_slow_notifier_stalls_no_other_family() {
 	on a "${NOBODY[@]}" ibat local >/tmp/listed &
 	sleep 1
 	start=$SECONDS
-	contains "$(fails insmod /modules/old_family.ko 2>&1)" 'File exists'
+	# Its family's name is taken. Newer kernels report a module's EEXIST as EBUSY.
+	refusal=$(fails insmod /modules/old_family.ko 2>&1)
+	contains "${refusal/Device or resource busy/File exists}" 'File exists'
 	between $((SECONDS - start)) 0 3
 	wait $!
 	contains "$(</tmp/listed)" 192.0.2.71
