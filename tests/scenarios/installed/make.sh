@@ -12,7 +12,7 @@ test_a_clone_installs_with_make() {
 	fails systemctl is-enabled ibat-metrics.timer
 	cmp /usr/local/share/doc/ib_at/modprobe.conf $CLONE/packaging/modprobe.conf
 	cmp /usr/local/share/doc/ib_at/CHANGELOG.md $CLONE/CHANGELOG.md
-	equal "$(systemctl is-enabled ib_at)" disabled
+	equal "$(fails systemctl is-enabled ib_at)" disabled
 }
 
 test_the_installed_module_answers() {
