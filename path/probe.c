@@ -371,6 +371,15 @@ static bool answer_is_outdated(const struct ib_at_probe *probe)
 	       time_in_range(probe->port->peers->path_changed_at, probe->sent_jiffies, jiffies);
 }
 
+/* What a probe's callers would have waited for the SA. In a burst they would have queued there. */
+static u32 wait_for_sa_us(const struct ib_at_prober *prober, const struct ib_at_probe *probe)
+{
+	const struct ib_at_sa *sa = prober->port->sa;
+	bool in_burst = prober->counts[SENT] > 1 || prober->delay_counted_to > probe->sent_at;
+
+	return in_burst ? ib_at_sa_round_trip_us(sa) : ib_at_sa_answer_us(sa);
+}
+
 static void recv_handler(struct ib_mad_agent *agent, struct ib_mad_send_buf *buf,
 			 struct ib_mad_recv_wc *wc)
 {
@@ -387,7 +396,7 @@ static void recv_handler(struct ib_mad_agent *agent, struct ib_mad_send_buf *buf
 	ib_at_rtt_sample(&prober->rtt, us);
 	ib_at_histogram_add(&port->stats.probe_round_trip, us);
 	if (probe->phase == SENT)
-		count_delay(prober, probe, max(ib_at_sa_answer_us(port->sa), QUICK_US));
+		count_delay(prober, probe, max(wait_for_sa_us(prober, probe), QUICK_US));
 	probe->peer->ignored = 0;
 	if (answer_is_outdated(probe)) {
 		probe_set_phase(prober, probe, ABANDONED);
