@@ -120,9 +120,13 @@ test_small_job_on_the_lowest_lids_fetches_no_table() {
 	equal "$(path_queries a)" 200
 }
 
+# The debug kernel needs over 100 ms to come back to a peer, so there each request would probe.
+# Whenever its one CPU then stalled for 8 ms, the SA would rightly go first for 100 requests.
 test_ranks_of_200_peers_at_once() {
+	[[ ! -e /proc/lockdep ]] || param path_confirm_ms 10000
 	param local_service 1
 	first_job 200 way=tree-gid count=6400 service=5000 services=6400
+	param path_confirm_ms 100
 	param local_service 0
 	has ok=6400
 	between "$(sa_queries a)" 200 450
