@@ -254,7 +254,7 @@ static void advance(struct ib_at_prober *prober)
  * A probe is leaving the window, having spared its callers @saved_us of waiting for the SA.
  * Probes that ran side by side count only once.
  */
-static void count_delay(struct ib_at_prober *prober, const struct ib_at_probe *probe, u32 saved_us)
+static void count_delay(struct ib_at_prober *prober, const struct ib_at_probe *probe, s64 saved_us)
 {
 	ktime_t now = ktime_get();
 	s64 us;
@@ -371,13 +371,10 @@ static bool answer_is_outdated(const struct ib_at_probe *probe)
 	       time_in_range(probe->port->peers->path_changed_at, probe->sent_jiffies, jiffies);
 }
 
-/* What a probe's callers would have waited for the SA. In a burst they would have queued there. */
-static u32 wait_for_sa_us(const struct ib_at_prober *prober, const struct ib_at_probe *probe)
+/* How long the callers of the probes in the window would have waited for the SA instead. */
+static s64 wait_for_sa_us(const struct ib_at_prober *prober)
 {
-	const struct ib_at_sa *sa = prober->port->sa;
-	bool in_burst = prober->counts[SENT] > 1 || prober->delay_counted_to > probe->sent_at;
-
-	return in_burst ? ib_at_sa_round_trip_us(sa) : ib_at_sa_answer_us(sa);
+	return max_t(s64, ib_at_sa_time_for_us(prober->port->sa, prober->counts[SENT]), QUICK_US);
 }
 
 static void recv_handler(struct ib_mad_agent *agent, struct ib_mad_send_buf *buf,
@@ -396,7 +393,7 @@ static void recv_handler(struct ib_mad_agent *agent, struct ib_mad_send_buf *buf
 	ib_at_rtt_sample(&prober->rtt, us);
 	ib_at_histogram_add(&port->stats.probe_round_trip, us);
 	if (probe->phase == SENT)
-		count_delay(prober, probe, max(wait_for_sa_us(prober, probe), QUICK_US));
+		count_delay(prober, probe, wait_for_sa_us(prober));
 	probe->peer->ignored = 0;
 	if (answer_is_outdated(probe)) {
 		probe_set_phase(prober, probe, ABANDONED);

@@ -105,6 +105,7 @@ static void query_send(struct ib_at_sa *sa, struct ib_at_sa_query *query, bool s
 	}
 	query->seq = ++sa->seq;
 	query->sent_at = ktime_get();
+	query->side_by_side = max(sa->owed, 1U);
 
 	atomic64_inc(&counters[IB_AT_STAT_SA_SENDS]);
 	if (query->sends)
@@ -505,13 +506,13 @@ unsigned int ib_at_sa_round_trip_us(const struct ib_at_sa *sa)
 }
 
 /*
- * How long the latest answer took, counted from the answer before it if that came after the send.
- * Unlike the round trip, this leaves out the wait behind our own queries, so a burst that is
- * over does not make the SA look slow.
+ * How long the SA would take over @count queries that are sent together. The latest round trip
+ * is shared among the queries that were open with it, so a burst that is over does not make
+ * the SA look slow.
  */
-unsigned int ib_at_sa_answer_us(const struct ib_at_sa *sa)
+u64 ib_at_sa_time_for_us(const struct ib_at_sa *sa, unsigned int count)
 {
-	return READ_ONCE(sa->answer_us);
+	return (u64)count * READ_ONCE(sa->per_query_us);
 }
 
 /* A request has done without the silent SA. See soon whether it is back. */
@@ -581,7 +582,7 @@ bool ib_at_sa_resume(struct ib_at_sa *sa, const struct ib_at_port_state *state)
 	/* This may be another SA. An outage goes on until it answers, unless the port is down. */
 	sa->rtt = (struct ib_at_rtt){};
 	WRITE_ONCE(sa->round_trip_us, 0);
-	WRITE_ONCE(sa->answer_us, 0);
+	WRITE_ONCE(sa->per_query_us, 0);
 	restart_timeouts(sa);
 	if (!usable) {
 		WRITE_ONCE(sa->silent_since, 0);

@@ -18,7 +18,7 @@ void ib_at_sa_cancel(struct ib_at_sa_query *query);
 
 unsigned long ib_at_sa_silence(const struct ib_at_sa *sa);
 unsigned int ib_at_sa_round_trip_us(const struct ib_at_sa *sa);
-unsigned int ib_at_sa_answer_us(const struct ib_at_sa *sa);
+u64 ib_at_sa_time_for_us(const struct ib_at_sa *sa, unsigned int count);
 void ib_at_sa_poll(struct ib_at_sa *sa);
 void ib_at_sa_check(struct ib_at_sa *sa, unsigned long since);
 

@@ -133,10 +133,8 @@ bool ib_at_resend_take_credit(struct ib_at_sa *sa, const struct ib_at_sa_query *
 void ib_at_resend_note_reply(struct ib_at_sa *sa, const struct ib_at_sa_listener *listener)
 {
 	const struct ib_at_sa_query *query = listener->query;
-	ktime_t now = ktime_get(), its_turn = max(listener->sent_at, sa->replied_at);
-	s64 us = ktime_us_delta(now, listener->sent_at);
+	s64 us = ktime_us_delta(ktime_get(), listener->sent_at);
 
-	sa->replied_at = now;
 	sa->answered_seq = max(sa->answered_seq, listener->seq);
 	if (is_path(query)) {
 		/* Credit is not saved up beyond what the queries that are open could use. */
@@ -155,6 +153,6 @@ void ib_at_resend_note_reply(struct ib_at_sa *sa, const struct ib_at_sa_listener
 	if (shows_pace(sa, query)) {
 		ib_at_rtt_sample(&sa->rtt, us);
 		WRITE_ONCE(sa->round_trip_us, sa->rtt.mean);
-		WRITE_ONCE(sa->answer_us, ktime_us_delta(now, its_turn));
+		WRITE_ONCE(sa->per_query_us, div_u64(us, query->side_by_side));
 	}
 }

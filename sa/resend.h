@@ -41,10 +41,9 @@
  * @recovered_seq: a number that was taken when the SA last answered after a time-out
  * @rtt: the SA's round trip
  * @round_trip_us: its mean; read without the lock
- * @replied_at: when the latest query was answered
- * @answer_us: see ib_at_sa_answer_us(); read without the lock
+ * @per_query_us: see ib_at_sa_time_for_us(); likewise
  * @silent_since: since when the SA has owed us a reply, or 0; likewise
- * @quiet_since: the time of the latest reply or time-out, or of the first send or path query since
+ * @quiet_since: when the wait for the next time-out began
  * @heard_at: when the SA last answered
  * @outage_reported: the present silence has been announced as an outage
  * @timeouts: how many there were since the latest reply, or since the outage began
@@ -73,8 +72,7 @@ struct ib_at_sa {
 	u64 recovered_seq;
 	struct ib_at_rtt rtt;
 	unsigned int round_trip_us;
-	ktime_t replied_at;
-	unsigned int answer_us;
+	unsigned int per_query_us;
 	unsigned long silent_since;
 	unsigned long quiet_since;
 	unsigned long heard_at;

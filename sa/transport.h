@@ -95,6 +95,7 @@ enum ib_at_sa_query_state {
  * @sent_at: the time of its latest send
  * @seq: the number of its latest send among the port's; before that, of the port's latest
  *	when it was queued
+ * @side_by_side: how many queries the SA owed a reply after its latest send; at least 1
  * @sends: how many since the port last changed
  * @losses: how many of those were lost beside an SA that answers others
  * @state: an &enum ib_at_sa_query_state
@@ -112,6 +113,7 @@ struct ib_at_sa_query {
 	struct ib_at_sa_effort effort;
 	ktime_t sent_at;
 	u64 seq;
+	unsigned int side_by_side;
 	unsigned int sends;
 	unsigned int losses;
 	u8 state;

@@ -358,37 +358,52 @@ test_peer_that_ignores_probes_costs_the_sa_no_more_than_stock() {
 	between "$(probes a)" 2 4
 }
 
-# slow_peers_in_turn BEFORE DURING: 200 peers are asked for at once, and then again one after
-# another, when they are slow to answer probes. The SA takes so many ms in the two rounds.
+# slow_peers_in_turn BEFORE DURING [N]: 200 peers are asked for at once, and then again N at a
+# time, when they are slow to answer probes. BEFORE and DURING are the SA's faults in each round.
 slow_peers_in_turn() {
 	known
 	param path_batch 0
-	ctl sa delay "$1"
+	ctl sa "$1"
 	ulp a run way=gid dgid=$PORT1 peers=200 count=200
 	sleep 0.5
-	ctl sa delay "$2"
+	ctl sa "$2"
 	ctl probes delay 1
 	sa_reset
-	ulp a run way=gid dgid=$PORT1 peers=200 count=200 serial=1
+	ulp a run way=gid dgid=$PORT1 peers=200 count=200 "serial=${3-1}"
 	ctl probes delay 0
-	ctl sa delay 0
+	ctl sa clear
 	param path_batch 1
 	has confirmed=200
 }
 
 test_sa_goes_first_while_waiting_for_slow_peers_would_hold_a_job_up() {
-	slow_peers_in_turn 0 0
+	slow_peers_in_turn 'delay 0' 'delay 0'
 	between "$(probes a)" 1 10
 }
 
 test_sa_that_was_slow_in_a_burst_goes_first_too() {
-	slow_peers_in_turn 20 0
+	slow_peers_in_turn 'delay 20' 'delay 0'
 	between "$(probes a)" 1 10
 }
 
+test_sa_that_was_slow_in_a_burst_goes_first_for_two_callers_at_a_time() {
+	slow_peers_in_turn 'delay 20' 'delay 0' 2
+	between "$(probes a)" 2 40
+}
+
+test_slow_peers_go_first_for_callers_who_would_queue_at_the_sa() {
+	slow_peers_in_turn 'rate 2000' 'rate 2000' 10
+	between "$(path_queries a)" 0 20
+}
+
 test_slow_peers_go_first_while_the_sa_is_slower() {
-	slow_peers_in_turn 200 200
+	slow_peers_in_turn 'delay 200' 'delay 200'
 	between "$(path_queries a)" 0 10
+}
+
+test_slow_peers_go_first_for_two_callers_at_a_time_while_the_sa_is_slower() {
+	slow_peers_in_turn 'delay 200' 'delay 200' 2
+	between "$(path_queries a)" 0 20
 }
 
 test_probes_of_many_peers_are_paced_and_ask_the_sa_nothing() {

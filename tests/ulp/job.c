@@ -141,7 +141,7 @@ struct job *job_start(const struct options *options)
 			lookup->status = ret;
 			job_put(job);
 		}
-		if (options->serial) {
+		if (options->serial && !((lookup - job->lookups + 1) % options->serial)) {
 			job_put(job);
 			wait_for_completion(&job->idle);
 			atomic_set(&job->pending, 1);

@@ -34,7 +34,7 @@
  *   report=1  with run and way=gid: report each peer's failure just before asking
  *   one_way=1 for tree-gid: ask as SRP does, for a path that need not be reversible
  *   no_confirm=1 IB_AT_NO_CONFIRM
- *   serial=1  with run: each look-up starts when the last has ended
+ *   serial=N  with run: N look-ups start together, and the next N when those have ended
  *   connect=1 for cm: connect too. Nobody listens, so the peer's refusal is success.
  *   any_sl=1  with enrol: the SA draws an SL for each query, so SLs are not compared
  *   forget=1  with time: fail the neighbour entry before each look-up
