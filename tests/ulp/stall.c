@@ -6,7 +6,7 @@
 
 #define PERIOD_NS (50 * NSEC_PER_USEC)
 
-static struct hrtimer timer;
+static struct hrtimer timer, nudge;
 static s64 longest_us;
 static bool running;
 
@@ -20,10 +20,22 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 	return HRTIMER_RESTART;
 }
 
+/*
+ * A softirq that was left to ksoftirqd could wait for the next jiffy, with bottom halves on.
+ * The end of any interrupt runs it.
+ */
+static enum hrtimer_restart interrupt(struct hrtimer *timer)
+{
+	hrtimer_forward_now(timer, PERIOD_NS);
+	return HRTIMER_RESTART;
+}
+
 void stall_exit(void)
 {
-	if (running)
+	if (running) {
 		hrtimer_cancel(&timer);
+		hrtimer_cancel(&nudge);
+	}
 	running = false;
 }
 
@@ -36,6 +48,8 @@ int cmd_stall(struct options *options, struct seq_buf *out)
 	if (running) {
 		hrtimer_setup(&timer, tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_SOFT);
 		hrtimer_start(&timer, PERIOD_NS, HRTIMER_MODE_REL_SOFT);
+		hrtimer_setup(&nudge, interrupt, CLOCK_MONOTONIC, HRTIMER_MODE_REL);
+		hrtimer_start(&nudge, PERIOD_NS, HRTIMER_MODE_REL);
 	}
 	return 0;
 }
