@@ -166,8 +166,9 @@ test_site_without_rules_on_services_shares_them_but_not_classes() {
 test_qos_that_is_switched_off_is_noticed_too() {
 	qos FALSE
 	sleep 61
-	ulp a run $B service=$((TCP + 1001)) services=2 count=2
-	# The claim is asked for once those have been answered.
+	# The claim is asked for once this has been answered. A second request's path could come
+	# after the claim, and would then already serve all services.
+	ulp a run $B service=$((TCP + 1001))
 	sleep 0.1
 	sa_reset
 	ulp a run $B service=4000 services=50 count=50
