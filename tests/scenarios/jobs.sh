@@ -62,6 +62,9 @@ test_ranks_of_a_peer_share_one_query() {
 		flush h1
 		sa_reset
 		ranks 16 32 serial=$serial
-		between "$(busiest)" 7 16
+		# The threshold of 8, the table and its scout, three audits, and three for QoS and
+		# the size. A burst can reach the threshold before the size has come, and then that
+		# question gets a scout too.
+		between "$(busiest)" 7 $((serial ? 16 : 17))
 	done
 }
