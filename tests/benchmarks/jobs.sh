@@ -2,6 +2,8 @@
 # shellcheck shell=bash
 # Jobs of unmodified ULPs, with the local service off, observing and on.
 #
+# CONFIRM_MS, if set, is the value for path_confirm_ms.
+#
 #   40 hosts on their switches, and later 2,000 ports with no host
 
 # shellcheck source=tests/guest/jobs.sh
@@ -11,6 +13,7 @@ PORTS=(way=tree-gid dgid=fe80::2:c904:0:1 service=5000)
 
 setup() {
 	param ats_publish 0
+	[[ ! ${CONFIRM_MS-} ]] || param path_confirm_ms "$CONFIRM_MS"
 	cluster
 	heading "Jobs: SA queries of all askers, OpenSM's instructions, probes, and the last host's time"
 	printf '%-46s %-40s %-40s %s\n' '' Stock ib_at Observing
