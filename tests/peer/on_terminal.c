@@ -8,12 +8,19 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+static void copy_until_hangup(int terminal)
+{
+	char text[BUFSIZ];
+	ssize_t length;
+
+	while ((length = read(terminal, text, sizeof(text))) > 0)
+		fwrite(text, 1, length, stdout);
+}
+
 int main(int argc, char **argv)
 {
 	struct termios raw = {};
-	char text[BUFSIZ];
 	int terminal, status;
-	ssize_t length;
 	pid_t child;
 
 	if (argc < 3)
@@ -26,8 +33,9 @@ int main(int argc, char **argv)
 		execvp(argv[2], argv + 2);
 		err(2, "%s", argv[2]);
 	}
-	while ((length = read(terminal, text, sizeof(text))) > 0)
-		fwrite(text, 1, length, stdout);
+	copy_until_hangup(terminal);
 	waitpid(child, &status, 0);
+	/* n_tty_read() can report the hangup while the last output still waits for its worker. */
+	copy_until_hangup(terminal);
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 2;
 }
