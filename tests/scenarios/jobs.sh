@@ -13,9 +13,14 @@ setup() {
 
 # The kernel's resolver sends ARP and then lists its request. It misses a reply that
 # comes in between, as one can with no delay at all, and waits for seconds.
+#
+# All hosts share one CPU here. If that held up a probe for a millisecond or two, the SA
+# would rightly be asked too, so none is due during the job.
 all_to_all_on_a_wire() {
 	ctl arp delay 1
+	param path_confirm_ms 60000
 	all_to_all
+	param path_confirm_ms 100
 }
 
 # busiest: the most SA queries that one host has sent since sa_reset, but for multicast joins.
